@@ -1,0 +1,1 @@
+"""Export, training, evaluation and load testing."""

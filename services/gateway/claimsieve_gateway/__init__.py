@@ -1,0 +1,1 @@
+"""The gateway: the public API, which chains retrieval and stance into a verdict."""

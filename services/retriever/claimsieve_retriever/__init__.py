@@ -1,0 +1,1 @@
+"""The retriever service: the stored bank, its indexes, and ranking."""

@@ -1,0 +1,1 @@
+"""The stored bank: schema, migrations and edits."""

@@ -1,0 +1,1 @@
+"""The stance service: ONNX classifiers behind shared batches."""

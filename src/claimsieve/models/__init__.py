@@ -1,0 +1,1 @@
+"""Recipes, their preparation, and running the prepared models."""

@@ -1,0 +1,1 @@
+"""gRPC at the edge: conversion, servers and remote stand-ins for the services."""

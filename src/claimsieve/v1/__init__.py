@@ -1,0 +1,1 @@
+"""Stubs generated from proto/claimsieve/v1 by make stubs."""
