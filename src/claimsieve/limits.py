@@ -1,0 +1,77 @@
+"""The limits on what callers send, and the checks that enforce them. Lengths are in code points."""
+
+from collections.abc import Sized
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.types import Pair, Post
+
+# A long feature article has about 50,000 characters, and a three-hour transcript about 170,000.
+POST_CHARS = 200_000
+CLAIM_CHARS = 2_000
+CORRECTION_CHARS = 20_000
+ID_CHARS = 512
+EXTRA_TEXTS = 32
+VARIANTS = 100
+TAGS = 100
+FACT_CHECKS = 100
+BATCH_ITEMS = 1_000
+BATCH_CHARS = 4_000_000
+MATCHES = 100
+ENTRY_IDS = 10_000
+IMPORT_ENTRIES = 1_000_000
+# Far above the limits on text, so that those are the ones that callers hear about.
+MESSAGE_BYTES = 256 * 2**20
+
+DEFAULT_MATCHES = 5
+
+
+def published() -> dict[str, int]:
+    return {name.lower(): value for name, value in globals().items() if name.isupper()}
+
+
+def at_most(value: Sized, limit: int, field: str) -> None:
+    if len(value) > limit:
+        unit = "characters" if isinstance(value, str) else "items"
+        raise InvalidArgumentError(f"has {len(value):,} {unit}; the limit is {limit:,}", field)
+
+
+def required(text: str, limit: int, field: str) -> None:
+    if not text.strip():
+        raise InvalidArgumentError(f"is empty; send 1 to {limit:,} characters", field)
+    at_most(text, limit, field)
+
+
+def match_count(count: int, field: str) -> int:
+    if not 0 <= count <= MATCHES:
+        raise InvalidArgumentError(f"is {count}; it must be from 1 to {MATCHES}", field)
+    return count or DEFAULT_MATCHES
+
+
+def check_batch(items: Sized, characters: int, field: str) -> None:
+    if not len(items):
+        raise InvalidArgumentError(f"is empty; send 1 to {BATCH_ITEMS:,} items", field)
+    at_most(items, BATCH_ITEMS, field)
+    if characters > BATCH_CHARS:
+        raise InvalidArgumentError(f"has {characters:,} characters in all; the limit is {BATCH_CHARS:,}", field)
+
+
+def post_size(post: Post) -> int:
+    return len(post.text) + len(post.context) + sum(len(extra.text) for extra in post.extra)
+
+
+def check_post(post: Post, field: str = "post") -> None:
+    at_most(post.id, ID_CHARS, f"{field}.id")
+    at_most(post.language, ID_CHARS, f"{field}.language")
+    at_most(post.context, POST_CHARS, f"{field}.context")
+    at_most(post.extra, EXTRA_TEXTS, f"{field}.extra")
+    extra = "".join(item.text for item in post.extra)
+    at_most(extra, POST_CHARS, f"{field}.extra")
+    if not extra.strip():
+        required(post.text, POST_CHARS, f"{field}.text")
+    at_most(post.text, POST_CHARS, f"{field}.text")
+
+
+def check_pair(pair: Pair, field: str = "pair") -> None:
+    required(pair.post, POST_CHARS, f"{field}.post")
+    required(pair.claim, CLAIM_CHARS, f"{field}.claim")
+    at_most(pair.context, POST_CHARS, f"{field}.context")

@@ -1,0 +1,237 @@
+"""The values that cross service boundaries.
+
+Each class mirrors the message of the same name in proto/claimsieve/v1, where its fields are described.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date as Date
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Self
+
+from claimsieve.errors import ClaimsieveError, InvalidArgumentError
+
+DEFAULT_BANK = "default"
+
+
+class RetrievalMethod(StrEnum):
+    HYBRID = auto()
+    BM25 = auto()
+    DENSE = auto()
+    BERTSCORE = auto()
+    TFIDF = auto()
+
+
+class Verdict(StrEnum):
+    SPREADS = auto()
+    REFUTES = auto()
+    DISCUSSES = auto()
+    NO_MATCH = auto()
+    NOT_ASSESSED = auto()
+
+
+class Reason(StrEnum):
+    NO_TEXT = auto()
+    UNSUPPORTED_LANGUAGE = auto()
+    EMPTY_BANK = auto()
+
+
+class Stance(StrEnum):
+    AGREE = auto()
+    DISAGREE = auto()
+    DISCUSS = auto()
+    UNRELATED = auto()
+
+
+class OperatingPoint(StrEnum):
+    PRECISE = auto()
+    BALANCED = auto()
+    SENSITIVE = auto()
+
+
+class State(StrEnum):
+    DRAFT = auto()
+    ACTIVE = auto()
+    RETIRED = auto()
+
+
+class Severity(StrEnum):
+    LOW = auto()
+    MEDIUM = auto()
+    HIGH = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledText:
+    label: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    text: str
+    id: str = ""
+    time: datetime | None = None
+    language: str = ""
+    context: str = ""
+    extra: tuple[LabelledText, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    post: str
+    claim: str = ""
+    context: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class FactCheck:
+    publisher: str = ""
+    url: str = ""
+    wording: str = ""
+    rating: str = ""
+    date: Date | None = None
+    language: str = ""
+    licence: str = ""
+    external_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str = ""
+    claim: str = ""
+    variants: tuple[str, ...] = ()
+    correction: str = ""
+    tags: tuple[str, ...] = ()
+    severity: Severity | None = None
+    state: State | None = None
+    false_from: Date | None = None
+    false_until: Date | None = None
+    fact_checks: tuple[FactCheck, ...] = ()
+    revision: int = 0
+    etag: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Bank:
+    name: str
+    revision: int
+    entry_count: int
+
+
+@dataclass(frozen=True, slots=True)
+class BankVersion:
+    name: str
+    revision: int
+    size: int
+    starter: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    time: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    id: str
+    claim: str
+    wording: str
+    relevance: float
+    revision: int = 0
+    correction: str = ""
+    scores: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    matches: tuple[Candidate, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    probabilities: Mapping[str, float]
+    shortened: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Probabilities:
+    agree: float
+    disagree: float
+    discuss: float
+    unrelated: float
+
+    def of(self, stance: Stance) -> float:
+        return float(getattr(self, stance))
+
+
+@dataclass(frozen=True, slots=True)
+class StanceResult:
+    stance: Stance
+    probabilities: Probabilities
+    shortened: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    field: str
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    id: str
+    claim: str
+    wording: str
+    revision: int
+    relevance: float
+    stance: Stance
+    probabilities: Probabilities
+    evidence: Evidence
+    correction: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Timings:
+    prepare_ms: float
+    retrieve_ms: float
+    stance_ms: float
+    total_ms: float
+
+
+@dataclass(frozen=True, slots=True)
+class ClassifyOptions:
+    bank: str = ""
+    tags: tuple[str, ...] = ()
+    entry_ids: tuple[str, ...] = ()
+    max_matches: int = 0
+    retrieval_method: RetrievalMethod | None = None
+    stance_model: str = ""
+    operating_point: OperatingPoint | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    name: str
+    kind: str
+    version: str
+    device: str = ""
+    precision: str = ""
+    labels: tuple[str, ...] = ()
+    default: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ItemError:
+    code: str
+    message: str
+    field: str = ""
+
+    @classmethod
+    def from_error(cls, error: ClaimsieveError) -> Self:
+        return cls(error.code, str(error), error.field if isinstance(error, InvalidArgumentError) else "")
