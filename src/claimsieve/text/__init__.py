@@ -1,0 +1,23 @@
+"""Cleaning and splitting of posts, shared by serving and training so that both see the same text.
+
+`clean` and `split_passages` take a post as it was sent. Everything else takes cleaned text.
+"""
+
+from claimsieve.text.cleaning import clean, warm_up
+from claimsieve.text.content import has_content
+from claimsieve.text.excerpts import focus
+from claimsieve.text.language import is_foreign
+from claimsieve.text.passages import PASSAGE_CHARS, Passage, split_passages
+from claimsieve.text.stems import terms
+
+__all__ = [
+    "PASSAGE_CHARS",
+    "Passage",
+    "clean",
+    "focus",
+    "has_content",
+    "is_foreign",
+    "split_passages",
+    "terms",
+    "warm_up",
+]

@@ -1,0 +1,82 @@
+"""Shortens a long text to the parts that bear on one claim."""
+
+from collections.abc import Iterator
+
+from claimsieve.text.lexicon import zipf
+from claimsieve.text.sentences import sentence_spans, trim
+from claimsieve.text.stems import terms
+
+# Words commoner than this ("the", "is", "with") are no sign that a sentence is about the claim.
+_COMMON_ZIPF = 6.0
+# Unknown words and numbers count as rare, but no more so than a rare word.
+_RARE_ZIPF = 2.5
+
+
+def focus(text: str, claim: str, limit: int) -> str:
+    """At most `limit` characters: the opening, then the sentences nearest the claim, in their order."""
+    if len(text) <= limit:
+        return text
+    if limit <= 0:
+        return ""
+    spans = list(_pieces(text, max(1, limit // 3), max(1, limit // 2)))
+    weights = _rarity(claim)
+    scores = [sum(weights[term] for term in sorted(weights.keys() & terms(text[a:b]))) for a, b in spans]
+    chosen: set[int] = set()
+    # Every piece pays for the separator after it, and the last needs none.
+    room = limit + 1
+
+    def take(index: int) -> bool:
+        nonlocal room
+        size = spans[index][1] - spans[index][0] + 1
+        if index not in chosen and size <= room:
+            chosen.add(index)
+            room -= size
+        return index in chosen
+
+    for index, (_, end) in enumerate(spans):
+        if (index and end > limit // 3) or not take(index):
+            break
+    for index in sorted(range(len(spans)), key=lambda index: -scores[index]):
+        # A debunk follows the quote that it answers, and often shares no word with it.
+        if scores[index] and take(index) and index + 1 < len(spans):
+            take(index + 1)
+    for index in range(len(spans)):
+        if not take(index):
+            break
+    return _join(text, [spans[index] for index in sorted(chosen)])
+
+
+def _rarity(claim: str) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for token in claim.replace("-", " ").replace("’", "'").split():
+        word = token.strip(".,;:!?\"'“”‘()[]")
+        for term in terms(word):
+            commonness = max(zipf(word), zipf(term), _RARE_ZIPF)
+            weights[term] = max(0.0, _COMMON_ZIPF - commonness)
+    return weights
+
+
+def _pieces(text: str, longest_first: int, longest: int) -> Iterator[tuple[int, int]]:
+    """Sentences, with any that would crowd out the rest cut at spaces."""
+    size = longest_first
+    for start, end in sentence_spans(text):
+        while start < end:
+            cut = end
+            if end - start > size:
+                space = text.rfind(" ", start + 1, start + size + 1)
+                cut = space if space > 0 else start + size
+            if text[start:cut].strip():
+                yield trim(text, start, cut)
+            start, size = cut, longest
+
+
+def _join(text: str, spans: list[tuple[int, int]]) -> str:
+    parts: list[str] = []
+    previous_end = 0
+    for start, end in spans:
+        if parts and start > previous_end:
+            # Keeps a quoted line apart from the author's own.
+            parts.append("\n" if "\n" in text[previous_end:start] else " ")
+        parts.append(text[start:end])
+        previous_end = end
+    return "".join(parts)

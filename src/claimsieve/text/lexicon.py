@@ -1,0 +1,70 @@
+"""English word frequencies, the only dictionary behind every choice between two readings of a text.
+
+Frequencies are on the Zipf scale: 7 is "the", 5 is "kill", 3 is one word in a million, 0 is unknown.
+"""
+
+import math
+import re
+from functools import cache
+
+_LONGEST_WORD = 20
+# Nearly any two or three letters are somebody's abbreviation, so short pieces must be common ones.
+_LEAST_ZIPF_BY_LENGTH = {1: 6.5, 2: 5.0, 3: 3.3, 4: 2.8, 5: 2.8}
+_LEAST_ZIPF = 1.7
+# Below this the list holds run-together hashtags ("fakenews"), which must lose to their words.
+_RARE_ZIPF = 3.0
+_NUMBER_COST = 5.0
+_NUMBER = re.compile(r"[0-9]+")
+
+
+@cache
+def frequencies(language: str = "en") -> dict[str, float]:
+    """Empty for a language that has no list. Only English needs its rare words."""
+    import wordfreq
+
+    size = "large" if language == "en" else "small"
+    if language not in wordfreq.available_languages(size):
+        return {}
+    return wordfreq.get_frequency_dict(language, size)
+
+
+def zipf(word: str, language: str = "en") -> float:
+    frequency = frequencies(language).get(word.casefold())
+    return math.log10(frequency) + 9 if frequency else 0.0
+
+
+def segment(run: str) -> list[str] | None:
+    """The likeliest words and numbers that spell an ASCII `run`, or None if no known ones do."""
+    lowered = run.lower()
+    known = frequencies()
+    costs = [0.0] + [math.inf] * len(run)
+    starts = [0] * (len(run) + 1)
+    for start in range(len(run)):
+        if costs[start] == math.inf:
+            continue
+        if number := _NUMBER.match(lowered, start, start + _LONGEST_WORD):
+            steps = [(number.end(), _NUMBER_COST)]
+        else:
+            steps = []
+        for end in range(start + 1, min(len(run), start + _LONGEST_WORD) + 1):
+            piece = lowered[start:end]
+            if piece in known and not piece.isdigit():
+                steps.append((end, _word_cost(piece)))
+        for end, cost in steps:
+            if costs[start] + cost < costs[end]:
+                costs[end], starts[end] = costs[start] + cost, start
+    if costs[-1] == math.inf:
+        return None
+    words, end = [], len(run)
+    while end:
+        words.append(run[starts[end] : end])
+        end = starts[end]
+    return words[::-1]
+
+
+def _word_cost(word: str) -> float:
+    commonness = zipf(word)
+    least = _LEAST_ZIPF_BY_LENGTH.get(len(word), _LEAST_ZIPF) if word.isalpha() else _RARE_ZIPF
+    if commonness < least:
+        return math.inf
+    return 9 - commonness + 2 * max(0.0, _RARE_ZIPF - commonness)
