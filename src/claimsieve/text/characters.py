@@ -43,7 +43,11 @@ def fold_characters(text: str) -> str:
     text = _UNUSUAL.sub(lambda match: _fold(match[0]), text.replace("\r\n", "\n"))
     if text.isascii():
         return text
-    text = _ACCENT_PILE.sub("", text)
+    return compose(_ACCENT_PILE.sub("", text))
+
+
+def compose(text: str) -> str:
+    """NFC, in linear time."""
     if len(text) <= 1000:
         return unicodedata.normalize("NFC", text)
     return _NORMALISED_AT_ONCE.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
@@ -64,4 +68,6 @@ def _fold(character: str) -> str:
     kind = unicodedata.decomposition(character).partition(" ")[0]
     if category == "Sk" or (kind in ("<super>", "<fraction>") and not character.isalpha()):
         return character
-    return unicodedata.normalize("NFKC", character)
+    folded = unicodedata.normalize("NFKC", character)
+    # A few ligatures stand for whole phrases, and would let a post grow eighteenfold.
+    return folded if len(folded) <= 4 else character

@@ -6,7 +6,10 @@ from functools import cache
 from itertools import pairwise
 
 # Leaves out the emoji that are really text, such as "©", "‼" and boxed letters.
-_PICTURE = "[\u2194-\u21aa\u231a-\u23ff\u25aa-\u27bf\u2934\u2935\u2b05-\u2b55\U0001f004\U0001f0cf\U0001f18e-\U0001faff]"
+_PICTURE = (
+    "[\u2194-\u21aa\u231a-\u23ff\u25aa-\u27bf\u2934\u2935\u2b05-\u2b55"
+    "\U0001f004\U0001f0cf\U0001f18e-\U0001faff]"
+)
 _MODIFIERS = "[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
 _EMOJI = re.compile(
     f"({_PICTURE}(?:(?<=[\U0001f1e6-\U0001f1ff])[\U0001f1e6-\U0001f1ff])?"

@@ -15,6 +15,9 @@ _OTHER_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|(?=\w)[Ͱ-᳿ἀ-῿가-힯]{{2,
 _EVERYDAY_FREQUENCY = 1e-4
 # A word belongs to the language in which it is at least ten times as common.
 _TELLING_ZIPF_GAP = 1.0
+_TELLING_WORDS = 4
+# Where py3langid and wordfreq name a language differently.
+_WORD_LIST_FOR = {"no": "nb", "nn": "nb", "tl": "fil", "hr": "sh", "bs": "sh", "sr": "sh"}
 
 
 def is_foreign(cleaned: str, hint: str = "") -> bool:
@@ -33,26 +36,40 @@ def is_foreign(cleaned: str, hint: str = "") -> bool:
 
 
 def _is_other_latin_language(words: list[str], everyday: int, hinted: str) -> bool:
-    # Names are capitalised and belong to no language, unless the whole text is in capitals.
-    plain = list(dict.fromkeys(word.lower() for word in words if word.islower() or word is words[0]))
-    if all(word.isupper() for word in words):
-        plain = list(dict.fromkeys(word.lower() for word in words))
-    if len(plain) < 3 or sum(zipf(word) >= 4.5 and len(word) > 3 for word in plain) >= 0.5 * len(plain):
+    plain = _without_names(words)
+    if len(plain) < 3 or sum(len(word) > 3 and zipf(word) >= 4.5 for word in plain) >= 0.5 * len(plain):
         return False
-    language, confidence = _identifier().classify(" ".join(words).lower())
-    if language == "en":
+    ranking = dict(_identifier().rank(" ".join(words).lower()))
+    likeliest = list(ranking)[:3]
+    best = likeliest[0]
+    if best == "en":
         return False
-    needed = 4 + (hinted == "en") - (hinted == language)
-    language = {"no": "nb", "nn": "nb", "tl": "fil", "hr": "sh", "bs": "sh", "sr": "sh"}.get(
-        language, language
-    )
-    if not frequencies(language):
+    needed = _TELLING_WORDS + (hinted == "en")
+    # The identifier names some language for any slang or list of tags, so the words must bear it out.
+    if ranking[best] >= 0.7 and not frequencies(_WORD_LIST_FOR.get(best, best)):
         unknown = sum(zipf(word) < 3 for word in plain)
-        return bool(confidence >= 0.7 and unknown >= needed and everyday <= 0.15 * len(words))
-    gaps = [zipf(word, language) - zipf(word) for word in plain if zipf(word, language) >= 3]
-    theirs = sum(gap >= _TELLING_ZIPF_GAP for gap in gaps)
-    ours = sum(zipf(word) >= 4 and zipf(word) - zipf(word, language) >= _TELLING_ZIPF_GAP for word in plain)
+        return unknown >= needed - (hinted == best) and everyday <= 0.15 * len(words)
+    # It also confuses close relatives, such as Spanish and Occitan, so the runners-up get a hearing.
+    if any(_belong_to(language, plain, needed) for language in likeliest):
+        return True
+    return hinted in ranking and _belong_to(hinted, plain, needed - 1)
+
+
+def _belong_to(language: str, plain: set[str], needed: int) -> bool:
+    listed = _WORD_LIST_FOR.get(language, language)
+    pairs = [(zipf(word), zipf(word, listed)) for word in plain]
+    theirs = sum(other - english >= _TELLING_ZIPF_GAP for english, other in pairs)
+    ours = sum(english >= 4 and english - other >= _TELLING_ZIPF_GAP for english, other in pairs)
     return theirs >= needed and theirs > 3 * ours
+
+
+def _without_names(words: list[str]) -> set[str]:
+    """Names belong to no language. Capitals mark them, except in shouting and headlines."""
+    shouted = all(word.isupper() for word in words)
+    headline = len(words) >= 8 and not any(word.islower() for word in words)
+    if not shouted and not headline:
+        words = [words[0], *filter(str.islower, words)]
+    return {word.lower() for word in words}
 
 
 @cache

@@ -4,17 +4,18 @@ Frequencies are on the Zipf scale: 7 is "the", 5 is "kill", 3 is one word in a m
 """
 
 import math
-import re
-from functools import cache
+from functools import cache, lru_cache
 
 _LONGEST_WORD = 20
 # Nearly any two or three letters are somebody's abbreviation, so short pieces must be common ones.
-_LEAST_ZIPF_BY_LENGTH = {1: 6.5, 2: 5.0, 3: 3.3, 4: 2.8, 5: 2.8}
+_LEAST_ZIPF_BY_LENGTH = {1: 6.5, 2: 5.3, 3: 3.3, 4: 2.8, 5: 2.8}
 _LEAST_ZIPF = 1.7
 # Below this the list holds run-together hashtags ("fakenews"), which must lose to their words.
 _RARE_ZIPF = 3.0
+# Costs are in powers of ten of improbability: "kill" costs 4.
 _NUMBER_COST = 5.0
-_NUMBER = re.compile(r"[0-9]+")
+_UNKNOWN_COST = 6.0
+_UNKNOWN_LETTER_COST = 1.5
 
 
 @cache
@@ -33,26 +34,33 @@ def zipf(word: str, language: str = "en") -> float:
     return math.log10(frequency) + 9 if frequency else 0.0
 
 
-def segment(run: str) -> list[str] | None:
-    """The likeliest words and numbers that spell an ASCII `run`, or None if no known ones do."""
+def segment(run: str, *, unknown: bool = False) -> list[str] | None:
+    """The likeliest words and numbers that spell an ASCII `run`, or None if no known ones do.
+
+    With `unknown`, what cannot be read is kept in one piece between the words that can.
+    """
     lowered = run.lower()
     known = frequencies()
     costs = [0.0] + [math.inf] * len(run)
     starts = [0] * (len(run) + 1)
-    for start in range(len(run)):
-        if costs[start] == math.inf:
-            continue
-        if number := _NUMBER.match(lowered, start, start + _LONGEST_WORD):
-            steps = [(number.end(), _NUMBER_COST)]
-        else:
-            steps = []
-        for end in range(start + 1, min(len(run), start + _LONGEST_WORD) + 1):
+    # The cheapest place to have begun an unknown piece, and that piece's cost so far.
+    unknown_start, unknown_cost = 0, math.inf
+    for end in range(1, len(run) + 1):
+        if unknown:
+            if costs[end - 1] + _UNKNOWN_COST < unknown_cost:
+                unknown_start, unknown_cost = end - 1, costs[end - 1] + _UNKNOWN_COST
+            unknown_cost += _UNKNOWN_LETTER_COST
+            costs[end], starts[end] = unknown_cost, unknown_start
+        for start in range(max(0, end - _LONGEST_WORD), end):
             piece = lowered[start:end]
-            if piece in known and not piece.isdigit():
-                steps.append((end, _word_cost(piece)))
-        for end, cost in steps:
-            if costs[start] + cost < costs[end]:
-                costs[end], starts[end] = costs[start] + cost, start
+            if piece.isdigit():
+                cost = costs[start] + _NUMBER_COST
+            elif piece in known:
+                cost = costs[start] + _word_cost(piece)
+            else:
+                continue
+            if cost < costs[end]:
+                costs[end], starts[end] = cost, start
     if costs[-1] == math.inf:
         return None
     words, end = [], len(run)
@@ -62,6 +70,7 @@ def segment(run: str) -> list[str] | None:
     return words[::-1]
 
 
+@lru_cache(maxsize=32_768)
 def _word_cost(word: str) -> float:
     commonness = zipf(word)
     least = _LEAST_ZIPF_BY_LENGTH.get(len(word), _LEAST_ZIPF) if word.isalpha() else _RARE_ZIPF

@@ -59,7 +59,8 @@ def _fit(text: str, start: int, end: int) -> Iterator[Passage]:
         yield whole
         return
     start, end = whole.start, whole.end
-    links = [link.span() for link in LINK.finditer(text, start, end)]
+    # An entity can hide a space, and with it any amount of text, in what looks like one link.
+    links = [link.span() for link in LINK.finditer(text, start, end) if len(clean(link[0])) <= PASSAGE_CHARS]
     while start < end:
         reach = PASSAGE_CHARS
         while True:

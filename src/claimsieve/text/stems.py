@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import Stemmer
 
+from claimsieve.text.characters import compose
 from claimsieve.text.content import UNSPACED
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -29,7 +30,7 @@ def terms(cleaned: str) -> list[str]:
 def _terms(token: str) -> tuple[str, ...]:
     if not token.isascii():
         letters = "".join(unicodedata.normalize("NFKD", character) for character in token)
-        token = unicodedata.normalize("NFC", _ACCENTS.sub("", letters)).replace("’", "'")
+        token = compose(_ACCENTS.sub("", letters)).replace("’", "'")
     if not hasattr(_thread, "stemmer"):
         _thread.stemmer = Stemmer.Stemmer("english", 0)
     words = _TERM.findall(_THOUSANDS.sub("", token.casefold()))

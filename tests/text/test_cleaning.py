@@ -1,0 +1,154 @@
+import emoji
+import pytest
+
+from claimsieve.text import clean, has_content, warm_up
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Got my second dose today, arm is a bit sore.",
+        "H1N1, H5N1, B12, 5G, N95, CO2, A1C, PS5 and B.1.1.7",
+        "The 2nd dose costs $5, or $1.5m for 100k, at 10am on the 4th",
+        "Write to bob1@ma1l.com or me@home.org",
+        "Made in the U.S.A., a.k.a. America, e.g. by N.A.S.A.",
+        "Café Zoë served 1½ crêpes on 10² plates™",
+        "Grades: A B C D F",
+        "Pick 1 2 3 4 or 5",
+        "No way!and then $TSLA fell",
+        "We are #1 in C# and/or F#",
+        "Awww.so cute, says cdc.gov",
+        "R&D on cut&copy",
+        "Вакцина вызывает рак, а сор и оса нет",
+        "He said «Это не сор» to me and left the room",
+        "Το εμβόλιο και ο ιός",
+        "The α variant raised TNFα and ERα by 5 μg",
+        "Bu aşıyı satın almadım",
+        "疫苗会导致癌症。",
+        "टीके से कैंसर होता है",
+    ],
+)
+def test_ordinary_text_is_unharmed(text: str) -> None:
+    assert clean(text) == text
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://t.co/aB3",
+        "HTTP://EXAMPLE.COM/a?b=1&amp;c=2",
+        "www.example.co.uk/page",
+        "pic.twitter.com/aB3",
+        "bit.ly/3aB",
+        "https://example.com/sto…",
+    ],
+)
+def test_links_are_removed(link: str) -> None:
+    assert clean(f"Read {link} now") == "Read now"
+
+
+@pytest.mark.parametrize("link", ["https://t.co/aB3", "pic.twitter.com/aB3", "www.example.com"])
+def test_a_link_glued_to_a_word_leaves_the_word(link: str) -> None:
+    assert clean(f"Masks kill{link}") == "Masks kill"
+
+
+def test_unspaced_text_after_a_link_is_kept() -> None:
+    assert clean("https://t.co/aB3疫苗有毒") == "疫苗有毒"
+
+
+def test_entities_are_decoded_even_when_escaped_twice() -> None:
+    assert clean("&gt; Q&amp;amp;A isn&#39;t over") == "> Q&A isn't over"
+
+
+def test_invisible_characters_and_lone_surrogates_are_removed() -> None:
+    assert clean("vac\u200bci\u00adnes\x00 \u202eki\ud83dll\ufe0f") == "vaccines kill"
+
+
+def test_a_quoted_line_stays_apart_from_the_reply() -> None:
+    assert clean(" > Masks \t kill \r\n\r\n No they don't. ") == "> Masks kill\nNo they don't."
+
+
+@pytest.mark.parametrize(
+    ("tag", "words"),
+    [
+        ("#VaccinesKill", "Vaccines Kill"),
+        ("#vaccineskill", "vaccines kill"),
+        ("#vaccines_kill", "vaccines kill"),
+        ("#vaccines#kill", "vaccines kill"),
+        ("#COVID19", "COVID 19"),
+        ("#H1N1", "H1N1"),
+        ("#5GKills", "5G Kills"),
+        ("#mRNAVaccines", "mRNA Vaccines"),
+        ("#fakenews", "fake news"),
+        ("#ivermectinworks", "ivermectin works"),
+        ("#plandemic", "plandemic"),
+    ],
+)
+def test_hashtags_become_words(tag: str, words: str) -> None:
+    assert clean(tag) == words
+
+
+def test_opening_mentions_are_dropped() -> None:
+    assert clean("RT @news: @ann @bob_2 masks work") == "masks work"
+
+
+def test_later_mentions_become_names() -> None:
+    assert clean("Ask @BillGates and @CDCgov") == "Ask Bill Gates and CDC gov"
+
+
+def test_an_opening_mention_that_owns_something_is_kept() -> None:
+    assert clean("@BillGates's plan") == "Bill Gates's plan"
+
+
+def test_the_placeholder_mention_is_dropped() -> None:
+    assert clean("Lunch with @user today") == "Lunch with today"
+
+
+@pytest.mark.parametrize(
+    ("disguised", "plain"),
+    [
+        ("𝐌𝐚𝐬𝐤𝐬 𝓬𝓪𝓾𝓼𝓮 ｃａｎｃｅｒ", "Masks cause cancer"),
+        ("ᴍᴀsᴋs 🅺🅸🅻🅻", "masks KILL"),
+        ("m̶a̶s̶k̶s̶ kill", "masks kill"),
+        ("Тhе СОVID vассinе саusеs аutism", "The COVID vaccine causes autism"),
+        ("masкs саusе саnсеr", "masks cause cancer"),
+        ("Vaccines are а СОРЕ", "Vaccines are a COPE"),
+        ("the c0v1d v@xx!ne causes c4nc3r", "the covid vaccine causes cancer"),
+        ("ma$k$ are n0t p01s0n", "masks are not poison"),
+        ("the v*ccine gives you @utism", "the vaccine gives you autism"),
+        ("C0V1D19 k!lls!", "COVID19 kills!"),
+        ("m a s k s  c a u s e  c a n c e r", "masks cause cancer"),
+        ("m a s k s c a u s e c a n c e r", "masks cause cancer"),
+        ("it is a h o a x!", "it is a hoax!"),
+        ("c 0 v 1 d  k i l l s", "covid kills"),
+        ("v.a.c.c.i.n.e.s k-i-l-l", "vaccines kill"),
+        ("the v. a. c. c. i. n. e kills", "the vaccine kills"),
+    ],
+)
+def test_disguises_are_seen_through(disguised: str, plain: str) -> None:
+    assert clean(disguised) == plain
+
+
+def test_an_emoji_is_named_where_it_stands() -> None:
+    assert clean("the💉is poison") == "the (syringe) is poison"
+
+
+def test_repeats_and_skin_tones_give_one_name() -> None:
+    assert clean("Sure 👍🏽👍 👍🏿") == "Sure (thumbs up)"
+
+
+def test_joined_emoji_have_one_name() -> None:
+    assert clean("👩\u200d🔬🇺🇸") == "(woman scientist) (United States)"
+
+
+def test_emoji_between_words_move_to_the_end() -> None:
+    assert clean("Masks 👏 cause 👏 cancer 👏") == "Masks cause cancer (clapping hands)"
+
+
+def test_no_emoji_counts_as_content() -> None:
+    assert [symbol for symbol in emoji.EMOJI_DATA if has_content(clean(symbol))] == []
+
+
+def test_warming_up_changes_no_answer() -> None:
+    warm_up()
+    assert clean("#VaccinesKill") == "Vaccines Kill"
