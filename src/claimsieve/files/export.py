@@ -1,0 +1,121 @@
+"""Writes bank files that read back exactly."""
+
+import codecs
+import gzip
+import json
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, TextIO, cast
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files.cells import cell_list
+from claimsieve.files.entries import LIST_SEPARATORS, entry_columns
+from claimsieve.files.formats import stated_format
+from claimsieve.files.workbooks import write_workbook
+from claimsieve.files.writers import CsvWriter, to_plain
+from claimsieve.types import Entry
+
+WRITE_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx")
+
+_FIELDS = [column.name for column in entry_columns()]
+_JOINERS = {"variants": " | ", "tags": ", "}
+
+
+def write_entries(entries: Iterable[Entry], path: str | Path, format: str | None = None) -> None:
+    to_stdout = str(path) == "-"
+    format = (format or ("jsonl" if to_stdout else "")).lower() or None
+    try:
+        format = stated_format(path, format)
+    except InvalidArgumentError:
+        format = None
+    if format not in WRITE_FORMATS:
+        raise InvalidArgumentError(
+            f"{path}: name one of the formats {', '.join(WRITE_FORMATS)}, or use its extension"
+        )
+    if to_stdout:
+        sys.stdout.flush()
+        _write(entries, sys.stdout.buffer, format)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with ExitStack() as stack:
+            stream = stack.enter_context(_replacing(Path(path)))
+            if str(path).lower().endswith(".gz"):
+                stream = cast(
+                    IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
+                )
+            if format in ("csv", "tsv"):
+                # Without it, Excel does not take the file for UTF-8.
+                stream.write(codecs.BOM_UTF8)
+            _write(entries, stream, format)
+    except OSError as error:
+        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror}); check the path") from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    # A device or a named pipe must be written to, not replaced.
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    draft = path.with_name(f".claimsieve-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield stream
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write(entries: Iterable[Entry], stream: IO[bytes], format: str) -> None:
+    items = map(_stored, entries)
+    text = cast(TextIO, codecs.getwriter("utf-8")(stream))
+    if format == "jsonl":
+        for item in items:
+            text.write(_json(item) + "\n")
+    elif format == "json":
+        text.write("[")
+        for number, item in enumerate(items):
+            text.write((",\n  " if number else "\n  ") + _json(item))
+        text.write("\n]\n")
+    elif format == "xlsx":
+        write_workbook(
+            stream, _FIELDS, ([_flat(name, item.get(name, "")) for name in _FIELDS] for item in items)
+        )
+    else:
+        writer = CsvWriter(text, _FIELDS, "\t" if format == "tsv" else ",")
+        for item in items:
+            writer.write({name: _flat(name, value) for name, value in item.items()})
+
+
+def _stored(entry: Entry) -> dict[str, Any]:
+    item: dict[str, Any] = {name: to_plain(value) for name in _FIELDS if (value := getattr(entry, name))}
+    if entry.fact_checks:
+        item["fact_checks"] = [
+            {key: check[key] for key in check if check[key]} for check in item["fact_checks"]
+        ]
+    return item
+
+
+def _flat(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    # A plain list is easier to edit, but only JSON is safe for items that hold a separator.
+    if name in _JOINERS:
+        joined = _JOINERS[name].join(value)
+        with suppress(InvalidArgumentError):
+            if list(cell_list(joined, LIST_SEPARATORS[name])) == value:
+                return joined
+    return _json(value)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,81 @@
+"""Decides a file's format: from the caller, else the extension, else the content."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files.columns import Column, name_key, named, names_required, sole_required
+from claimsieve.files.delimited import SEPARATOR_LINE, best_split
+from claimsieve.files.documents import is_row
+from claimsieve.files.headers import TITLE_ROWS
+from claimsieve.files.lines import Lines
+from claimsieve.files.objects import DECODER
+
+FORMATS = ("csv", "tsv", "jsonl", "json", "xlsx", "lines")
+
+_SYNONYMS = {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
+_UNSUPPORTED = {"xls", "ods", "numbers", "parquet", "feather", "zip", "bz2", "xz", "zst", "pdf", "docx"}
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_JSON_START = re.compile(rf"\s*(?:(?:\[\s*)?\{{\s*{_STRING}\s*:|\[\s*{_STRING}\s*(?:[,\]]|$)|\[\s*\]\s*$)")
+
+
+def stated_format(path: str | Path, format: str | None) -> str | None:
+    name = (format or Path(str(path).lower().removesuffix(".gz")).suffix).lower().removeprefix(".")
+    name = _SYNONYMS.get(name, name)
+    if name in FORMATS:
+        return name
+    if format or name in _UNSUPPORTED:
+        raise InvalidArgumentError(f"the format {name!r} is not supported; use one of {', '.join(FORMATS)}")
+    return None
+
+
+def json_format(lines: Lines, columns: Sequence[Column]) -> str | None:
+    """Which of json and jsonl it is, if either. Waits for a second line only if the first leaves doubt."""
+    ahead = (line for line in lines.ahead() if not line.isspace())
+    start = next(ahead, "")
+    for _ in range(2):
+        if start.strip() and not start.strip("[{ \t\r\n"):
+            start += next(ahead, "")
+    if not _JSON_START.match(start):
+        return None
+    value, rest = _first_value(start)
+    if rest and rest[0] not in ",{[":
+        return None
+    if start.lstrip().startswith("["):
+        return "json"
+    if is_row(value, columns) and not rest:
+        return "jsonl"
+    following = next(ahead, "")
+    return "jsonl" if following.startswith("{") and _first_value(following)[0] is not None else "json"
+
+
+def _first_value(text: str) -> tuple[object, str]:
+    text = text.strip()
+    try:
+        value, end = DECODER.raw_decode(text)
+    except (ValueError, ArithmeticError, RecursionError):
+        return None, ""
+    return value, text[end:].lstrip()
+
+
+def sniff_format(lines: Lines, columns: Sequence[Column], arrived: int) -> str:
+    """Looks for a header in the `arrived` lines only, since a pipe may not send more until it is answered."""
+    if found := json_format(lines, columns):
+        return found
+    if sole_required(columns) is None or any(column.chosen is not None for column in columns):
+        return "csv"
+    head = Lines(list(islice(lines.ahead(), max(1, min(arrived, TITLE_ROWS + 1)))))
+    if SEPARATOR_LINE.fullmatch(head.peek()):
+        return "csv"
+    while head.skip_blank():
+        cells = best_split(head, columns)[1].cells
+        # Below the first line, a lone word such as "text" is more likely a post than a header.
+        if names_required(cells, columns) and (head.number == 1 or len(named(cells, columns)) > 1):
+            return "csv"
+        # A table whose text has another name should get the error that lists its columns.
+        if head.number == 1 and len(cells) > 1 and "id" in map(name_key, cells):
+            return "csv"
+        head.skip()
+    return "lines"

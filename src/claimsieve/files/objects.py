@@ -1,0 +1,81 @@
+"""JSON Lines, and the step from JSON items to rows."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files.columns import Column, match_header, sole_required
+from claimsieve.files.lines import Lines, line_error
+from claimsieve.files.rows import Cells
+
+# JSON has no header. If this many objects at the start all lack a column, the file lacks it.
+_OBJECTS_TRIED = 100
+
+DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
+
+
+class Item(NamedTuple):
+    line: int
+    value: object
+    error: str = ""
+    # Its key, in an object keyed by id.
+    key: str | None = None
+
+
+def json_lines(lines: Lines) -> Iterator[Item]:
+    while line := lines.skip_blank():
+        value, error = None, line_error(line)
+        if not error:
+            try:
+                # Files that were joined end to end have byte-order marks in the middle.
+                value = DECODER.decode(line.lstrip("\ufeff").rstrip())
+            except json.JSONDecodeError as broken:
+                error = f"not valid JSON ({broken.msg.removesuffix(' at')} at column {broken.colno})"
+            except (ValueError, ArithmeticError, RecursionError):
+                error = "the JSON is nested too deeply, or has a number that is too long"
+        yield Item(lines.number, value, error)
+        lines.skip()
+
+
+def read_items(items: Iterable[Item], columns: Sequence[Column]) -> Iterator[Cells]:
+    sole = sole_required(columns)
+
+    @lru_cache(maxsize=256)
+    def keys_for(keys: tuple[str, ...]) -> dict[str, str]:
+        return {name: keys[at] for name, at in match_header(keys, columns).items()}
+
+    held: list[Cells] = []
+    mismatch, matched = "", False
+    for line, value, error, key in items:
+        values: dict[str, object] = {} if key is None else {"id": key}
+        if isinstance(value, str) and sole:
+            value = {sole.name: value}
+        if isinstance(value, dict):
+            try:
+                values |= {name: value[key] for name, key in keys_for(tuple(value)).items()}
+                matched = True
+            except InvalidArgumentError as unmatched:
+                values |= _id_of(value, columns)
+                error = str(unmatched)
+                mismatch = mismatch or error
+        elif not error:
+            error = "the item is not a JSON object; write one object for each row"
+        held.append(Cells(line, values, error))
+        if matched or not mismatch:
+            yield from held
+            held.clear()
+        elif len(held) >= _OBJECTS_TRIED:
+            break
+    if held:
+        raise InvalidArgumentError(mismatch)
+
+
+def _id_of(value: dict[str, object], columns: Sequence[Column]) -> dict[str, object]:
+    try:
+        positions = match_header(list(value), [column for column in columns if column.name == "id"])
+    except InvalidArgumentError:
+        return {}
+    return {name: list(value.values())[at] for name, at in positions.items()}

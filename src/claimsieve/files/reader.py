@@ -1,0 +1,80 @@
+"""One way in for every format: a path and the wanted columns give numbered rows."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files.cells import NESTED
+from claimsieve.files.columns import Column
+from claimsieve.files.delimited import read_delimited
+from claimsieve.files.documents import json_items
+from claimsieve.files.formats import json_format, sniff_format, stated_format
+from claimsieve.files.lines import NOT_UTF8, Lines, read_lines
+from claimsieve.files.objects import json_lines, read_items
+from claimsieve.files.rows import Cells, Record, Row
+from claimsieve.files.source import Progress, open_bytes
+from claimsieve.files.workbooks import read_workbook
+
+T = TypeVar("T")
+
+_ZIP = b"PK\x03\x04"
+
+
+def read_rows(
+    path: str | Path,
+    columns: Sequence[Column],
+    *,
+    format: str | None = None,
+    on_progress: Progress | None = None,
+) -> Iterator[Row]:
+    """`on_progress` gets the bytes read and the total, which is None for a pipe."""
+    flat = {column.name for column in columns if not column.nested}
+    try:
+        stated = stated_format(path, format)
+        with open_bytes(path, on_progress) as stream:
+            found, rows = _open_rows(stream, columns, stated, forced=bool(format))
+            for number, (line, values, error) in enumerate(rows, 1):
+                if nested := [name for name in values if name in flat and type(values[name]) in (list, dict)]:
+                    values = {name: value for name, value in values.items() if name not in nested}
+                    error = error or f"{nested[0]}: {NESTED}"
+                yield Row(line, number, values, error, found)
+    except InvalidArgumentError as error:
+        raise InvalidArgumentError(f"{'standard input' if str(path) == '-' else path}: {error}") from None
+
+
+def records(rows: Iterable[Row], build: Callable[[Row], T]) -> Iterator[Record[T]]:
+    """An InvalidArgumentError from `build` becomes that row's error."""
+    for row in rows:
+        try:
+            value, error = (None, row.error) if row.error else (build(row), "")
+        except InvalidArgumentError as invalid:
+            value, error = None, str(invalid)
+        yield Record(row.line, row.id, value, error)
+
+
+def _open_rows(
+    stream: io.BufferedReader, columns: Sequence[Column], format: str | None, forced: bool
+) -> tuple[str, Iterator[Cells]]:
+    head = stream.peek()
+    if format == "xlsx" or head.startswith(_ZIP):
+        return "xlsx", read_workbook(stream, columns)
+    # UTF-16 would otherwise fail row by row, and mostly with errors that hide the cause.
+    if b"\0" in head[:4] or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InvalidArgumentError(NOT_UTF8)
+    lines = Lines.decode(stream)
+    lines.skip_blank()
+    if format is None:
+        format = sniff_format(lines, columns, arrived=len(head.splitlines()) - lines.number + 1)
+    elif format in ("json", "jsonl") and not forced:
+        # Each is often saved under the other's extension.
+        format = json_format(lines, columns) or format
+    match format:
+        case "jsonl":
+            return format, read_items(json_lines(lines), columns)
+        case "json":
+            return format, read_items(json_items(lines, columns), columns)
+        case "lines":
+            return format, read_lines(lines, columns)
+    return format, read_delimited(lines, columns, tabs=format == "tsv")

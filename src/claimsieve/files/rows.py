@@ -1,0 +1,54 @@
+"""What the readers yield."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files.cells import cell_text
+
+T = TypeVar("T")
+
+
+class Cells(NamedTuple):
+    """A row as its format found it, before it is checked and numbered."""
+
+    line: int
+    values: Mapping[str, object]
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    # The line on which it starts, the row of a sheet, or the item of a JSON document.
+    line: int
+    # Its position among the non-empty data rows, from 1.
+    number: int
+    # By Column.name. A column that the file lacks is left out.
+    values: Mapping[str, object]
+    error: str = ""
+    format: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.text("id").strip() or str(self.number)
+
+    def text(self, name: str) -> str:
+        return self.read(name, cell_text)
+
+    def read(self, name: str, convert: Callable[[object], T]) -> T:
+        """Convert one cell, so that an error names its column."""
+        try:
+            return convert(self.values.get(name))
+        except InvalidArgumentError as error:
+            raise InvalidArgumentError(str(error), name) from None
+
+
+@dataclass(frozen=True)
+class Record(Generic[T]):
+    """Holds either a value or an error."""
+
+    line: int
+    id: str
+    value: T | None
+    error: str = ""
