@@ -5,7 +5,7 @@ STUBS ?= src
 .PHONY: demo install dev test lint stubs check-stubs lock
 
 demo: install
-	$(BIN)/claimsieve classify --input examples/posts.csv
+	$(BIN)/claimsieve classify --input examples/posts.csv --format table
 
 install: .venv/.installed
 

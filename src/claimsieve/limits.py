@@ -16,6 +16,7 @@ TAGS = 100
 FACT_CHECKS = 100
 BATCH_ITEMS = 1_000
 BATCH_CHARS = 4_000_000
+STREAM_WINDOW = 256
 MATCHES = 100
 ENTRY_IDS = 10_000
 IMPORT_ENTRIES = 1_000_000
@@ -52,11 +53,17 @@ def check_batch(items: Sized, characters: int, field: str) -> None:
         raise InvalidArgumentError(f"is empty; send 1 to {BATCH_ITEMS:,} items", field)
     at_most(items, BATCH_ITEMS, field)
     if characters > BATCH_CHARS:
-        raise InvalidArgumentError(f"has {characters:,} characters in all; the limit is {BATCH_CHARS:,}", field)
+        raise InvalidArgumentError(
+            f"has {characters:,} characters in all; the limit is {BATCH_CHARS:,}", field
+        )
 
 
 def post_size(post: Post) -> int:
     return len(post.text) + len(post.context) + sum(len(extra.text) for extra in post.extra)
+
+
+def pair_size(pair: Pair) -> int:
+    return len(pair.post) + len(pair.claim) + len(pair.context)
 
 
 def check_post(post: Post, field: str = "post") -> None:

@@ -162,7 +162,7 @@ class BankVersion(_message.Message):
     revision: _builtins.int
     """Grows with every change. 0 for a bank that is not stored."""
     size: _builtins.int
-    """The number of active entries."""
+    """The number of active entries that the request could match, after its tags and ids."""
     starter: _builtins.bool
     """True when the built-in starter bank stood in because no bank is stored."""
     def __init__(

@@ -1,0 +1,145 @@
+"""Wires the services together, in this process or over gRPC."""
+
+import asyncio
+import getpass
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote
+
+from claimsieve import caller, calls
+from claimsieve.batching import gather
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.types import Entry
+
+if TYPE_CHECKING:
+    from pydantic_settings import BaseSettings
+
+    from claimsieve_retriever.bank.store import BankStore
+
+T = TypeVar("T")
+S = TypeVar("S", bound="BaseSettings")
+
+
+def settings(kind: type[S], **flags: Any) -> S:
+    """Flags that were given win over the environment."""
+    from pydantic import ValidationError
+
+    try:
+        return kind(**{name: value for name, value in flags.items() if value})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        raise InvalidArgumentError(
+            problem["msg"], f"--{name}" if flags.get(name) else f"CLAIMSIEVE_{name.upper()}"
+        ) from None
+
+
+@dataclass(frozen=True, slots=True)
+class BankFile:
+    name: str
+    entries: Sequence[Entry]
+
+
+def bank_file(path: Path | None, claim_column: str | None, id_column: str | None) -> BankFile | None:
+    if path is None:
+        return None
+    from claimsieve_retriever.bank.files import load_entries
+
+    return BankFile(path.name, load_entries(path, claim_column=claim_column, id_column=id_column))
+
+
+def open_store() -> "BankStore":
+    from claimsieve.settings import Settings
+    from claimsieve_retriever.bank.store import BankStore
+
+    return BankStore(settings(Settings).home)
+
+
+async def start_retriever(
+    device: str | None, bank: BankFile | None, *, allow_starter: bool
+) -> calls.RetrieverService:
+    from claimsieve_retriever import startup
+    from claimsieve_retriever.settings import RetrieverSettings
+
+    chosen = settings(RetrieverSettings, device=device)
+    if bank:
+        retriever = await startup.over_entries(chosen, bank.name, bank.entries)
+    else:
+        retriever = await startup.over_store(chosen, open_store(), allow_starter=allow_starter)
+    return retriever
+
+
+async def start_stance(device: str | None, model: str) -> calls.StanceService:
+    from claimsieve_stance.scorer import Scorer
+    from claimsieve_stance.settings import StanceSettings
+
+    scorer = Scorer(settings(StanceSettings, device=device, stance_model=model))
+    await scorer.start()
+    return scorer
+
+
+class _Unused:
+    """Stands in for the stage that a one-stage command does not load."""
+
+
+async def local_gateway(
+    device: str | None = None,
+    bank: BankFile | None = None,
+    model: str = "",
+    *,
+    retriever: bool = True,
+    stance: bool = True,
+) -> calls.GatewayService:
+    from claimsieve.text import warm_up
+    from claimsieve_gateway.gateway import Gateway
+
+    unused: Any = _Unused()
+    starting: list[Any] = [
+        start_stance(device, model) if stance else asyncio.sleep(0, unused),
+        start_retriever(device, bank, allow_starter=True) if retriever else asyncio.sleep(0, unused),
+        asyncio.to_thread(warm_up),
+    ]
+    scorer, searcher, _ = await gather(*starting)
+    return Gateway(searcher, scorer)
+
+
+@asynccontextmanager
+async def remote(server: str, protocol: Callable[..., T]) -> AsyncIterator[T]:
+    from claimsieve.rpc.remote import Connection
+
+    async with aclosing(Connection(server)) as connection:
+        yield connection.service(protocol)
+
+
+@asynccontextmanager
+async def open_gateway(
+    server: str | None, device: str | None, bank: BankFile | None = None, model: str = "", **stages: bool
+) -> AsyncIterator[calls.GatewayService]:
+    if server is None:
+        yield await local_gateway(device, bank, model, **stages)
+    elif bank:
+        raise InvalidArgumentError(
+            "a server cannot read it; store it there with `bank import --server`", "--bank"
+        )
+    elif device:
+        raise InvalidArgumentError("a server has chosen its own", "--device")
+    else:
+        async with remote(server, calls.GatewayService) as gateway:
+            yield gateway
+
+
+@asynccontextmanager
+async def open_banks(server: str | None) -> AsyncIterator[calls.BankService]:
+    # A container's user may have no name.
+    with suppress(KeyError, OSError):
+        caller.current.set(caller.Caller(quote(getpass.getuser())))
+    if server is None:
+        from claimsieve_retriever.bank.editor import BankEditor
+
+        yield BankEditor(open_store())
+    else:
+        async with remote(server, calls.BankService) as banks:
+            yield banks

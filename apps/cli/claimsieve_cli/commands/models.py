@@ -1,0 +1,142 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from claimsieve.errors import AlreadyExistsError, InvalidArgumentError
+from claimsieve_cli import backend, options
+from claimsieve_cli.extras import require_training
+from claimsieve_cli.output import Layout, Output
+from claimsieve_cli.terminal import say
+
+app = Typer(help="List, prepare and export models.", no_args_is_help=True)
+
+_LAYOUT = Layout(
+    ["name", "kind", "version", "default", "prepared", "base", "folder"],
+    lambda line: line,
+    {"name": 20, "kind": 10, "prepared": 8, "base": None},
+    lambda line, _: [
+        line["name"] + (" (default)" if line["default"] else ""),
+        line["kind"],
+        "yes" if line["prepared"] else "no",
+        line["base"] or "",
+    ],
+)
+
+Name = Annotated[str | None, Option(help="Install the recipe under this name in the data folder.")]
+Folder = Annotated[Path | None, Option("--output", "-o", help="Write the recipe to this folder instead.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a recipe that is there already.")]
+
+
+def recipe_destination(name: str | None, output: Path | None, overwrite: bool) -> Path:
+    from claimsieve.models import recipe
+    from claimsieve.settings import Settings
+
+    if output is None and name is not None:
+        if not name.replace("-", "_").isidentifier() or (recipe.BUILT_IN / name).exists():
+            raise InvalidArgumentError(
+                "must be letters, digits, '-' and '_', and no built-in model's name", "--name"
+            )
+        output = recipe.user_recipes(backend.settings(Settings).home) / name
+    elif output is None or name is not None:
+        raise InvalidArgumentError("give either --name or --output")
+    if (output / recipe.MANIFEST).exists():
+        if not overwrite:
+            raise AlreadyExistsError(f"{output} holds a recipe already; --overwrite replaces it")
+    elif output.exists() and any(output.iterdir()):
+        raise AlreadyExistsError(f"{output} holds other files; name a new folder")
+    return output.resolve()
+
+
+def _defaults() -> list[str]:
+    from claimsieve_retriever.settings import RetrieverSettings
+    from claimsieve_stance.settings import StanceSettings
+
+    return [backend.settings(RetrieverSettings).embedder, backend.settings(StanceSettings).stance_model]
+
+
+@app.command("list")
+def list_models(format: options.Format = None, device: options.DeviceName = None) -> None:
+    """Show the built-in models and your own, and whether they are prepared for this device."""
+    from claimsieve.models import recipe
+    from claimsieve.models.device import choose_target
+    from claimsieve.models.prepare import prepared_folder
+    from claimsieve.settings import Settings
+
+    settings = backend.settings(Settings, device=device)
+    target, defaults = choose_target(settings), _defaults()
+    lines = [
+        {
+            "name": name,
+            "kind": found.manifest.kind,
+            "version": found.version,
+            "default": name in defaults,
+            "prepared": prepared_folder(found, target, settings.model_cache).exists(),
+            "base": found.manifest.base and found.manifest.base.source,
+            "folder": str(found.folder),
+        }
+        for name, found in recipe.readable(settings.home).items()
+    ]
+    Output(format, _LAYOUT).write(lines)
+
+
+@app.command()
+def prepare(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[NAME]...", help="By default, the default models.")
+    ] = None,
+    all: Annotated[bool, Option("--all", help="Every installed model.")] = False,
+    base: Annotated[
+        Path | None,
+        Option(exists=True, file_okay=False, help="A folder with one model's base, instead of the hub."),
+    ] = None,
+    device: options.DeviceName = None,
+) -> None:
+    """Fetch base weights and build models for this device. Afterwards they work offline."""
+    from claimsieve.models import recipe
+    from claimsieve.models.prepare import prepare as prepare_model
+    from claimsieve.settings import Settings
+
+    settings = backend.settings(Settings, device=device)
+    chosen = list(recipe.installed(settings.home)) if all else names or _defaults()
+    if base and len(chosen) > 1:
+        raise InvalidArgumentError("needs the name of one model", "--base")
+    for found in [recipe.find(name, settings.home) for name in chosen]:
+        say(f"Model {found.name} is ready in {prepare_model(found, settings, base)}")
+
+
+@app.command()
+def export(
+    source: Annotated[str, Argument(help="A model's name on the Hugging Face hub, or its folder.")],
+    name: Name = None,
+    output: Folder = None,
+    overwrite: Overwrite = False,
+    embedder: Annotated[
+        bool, Option("--embedder", help="It is a sentence encoder, not a pair classifier.")
+    ] = False,
+    adapter: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="A LoRA adapter saved by PEFT.")
+    ] = None,
+    labels: Annotated[
+        str, Option(help="The outputs' names in order, with commas, if the model's own will not do.")
+    ] = "",
+    max_tokens: Annotated[int, Option(min=16, help="The longest pair that the classifier takes.")] = 512,
+    max_chars: Annotated[
+        int, Option(min=100, help="Longer posts are shortened to the parts nearest the claim.")
+    ] = 1_500,
+) -> None:
+    """Write a recipe for a published model. Needs the `train` extra."""
+    folder = recipe_destination(name, output, overwrite)
+    if embedder and (adapter or labels):
+        raise InvalidArgumentError("takes neither --adapter nor --labels", "--embedder")
+    require_training()
+    from claimsieve_lab.export import hub
+
+    if embedder:
+        hub.export_embedder(source, folder)
+    else:
+        named = tuple(label.strip().lower() for label in labels.split(",") if label.strip())
+        hub.export_classifier(
+            source, folder, adapter=adapter, labels=named, max_tokens=max_tokens, max_chars=max_chars
+        )
+    say(f"Wrote the recipe to {folder}")

@@ -1,0 +1,62 @@
+"""The entry point: registers the commands, and turns errors into messages and exit statuses."""
+
+import io
+import logging
+import os
+import sys
+
+import typer
+
+from claimsieve.errors import ClaimsieveError
+from claimsieve_cli.commands import bank, classify, models, retrieve, serve, stance
+from claimsieve_cli.terminal import printable
+
+FAILED = 2
+
+app = typer.Typer(
+    help="Finds known misinformation in posts, and tells spreaders from debunkers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(classify.classify)
+app.command()(retrieve.retrieve)
+app.command()(stance.stance)
+app.command()(serve.serve)
+app.add_typer(bank.app, name="bank")
+app.add_typer(models.app, name="models")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("claimsieve"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    # The models get the cores. NumPy's, FAISS's and the tokenizer's own pools would only fight them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    logging.basicConfig(format="%(message)s")
+    for package in ("claimsieve_cli", "claimsieve_lab", "claimsieve_retriever"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        app()
+    except (ClaimsieveError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(FAILED)

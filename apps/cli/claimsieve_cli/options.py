@@ -1,0 +1,70 @@
+"""The options that several commands share."""
+
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from claimsieve.types import RetrievalMethod
+
+
+class OutputFormat(StrEnum):
+    TABLE = auto()
+    JSONL = auto()
+    CSV = auto()
+
+
+_FILES = "Reading files"
+_WHERE = "Where the work is done"
+
+Input = Annotated[
+    str | None,
+    Option(
+        "--input",
+        "-i",
+        metavar="FILE",
+        help="CSV, TSV, JSON Lines, JSON, XLSX or plain lines; - for standard input.",
+    ),
+]
+Format = Annotated[
+    OutputFormat | None,
+    Option(
+        "--format", case_sensitive=False, help="By default a table on a terminal, and JSON Lines elsewhere."
+    ),
+]
+InputFormat = Annotated[
+    str | None,
+    Option(help="csv, tsv, jsonl, json, xlsx or lines, if the name does not say.", rich_help_panel=_FILES),
+]
+TextColumn = Annotated[str | None, Option(help="The column with the posts.", rich_help_panel=_FILES)]
+IdColumn = Annotated[str | None, Option(help="The column with the ids.", rich_help_panel=_FILES)]
+ClaimColumn = Annotated[str | None, Option(help="The column with the claims.", rich_help_panel=_FILES)]
+BankIdColumn = Annotated[
+    str | None, Option(help="The bank file's column with the ids.", rich_help_panel=_FILES)
+]
+BankFile = Annotated[
+    Path | None, Option("--bank", metavar="FILE", help="Use this bank file alone. No stored bank is changed.")
+]
+BankName = Annotated[
+    str, Option(metavar="NAME", help="The stored bank, if not the default one.", show_default=False)
+]
+Tags = Annotated[list[str] | None, Option("--tag", help="Only entries with this tag. May be repeated.")]
+EntryIds = Annotated[
+    list[str] | None, Option("--entry", metavar="ID", help="Only this entry. May be repeated.")
+]
+Method = Annotated[RetrievalMethod, Option(case_sensitive=False, help="How entries are ranked.")]
+StanceModel = Annotated[
+    str,
+    Option(
+        "--model", metavar="NAME", help="The stance model: a name, or a recipe's folder.", show_default=False
+    ),
+]
+Server = Annotated[
+    str | None,
+    Option(metavar="HOST:PORT", help="Send the work to a running gateway.", rich_help_panel=_WHERE),
+]
+DeviceName = Annotated[
+    str | None,
+    Option("--device", metavar="auto|cpu|cuda", help="Where the models run.", rich_help_panel=_WHERE),
+]

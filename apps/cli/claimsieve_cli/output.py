@@ -1,0 +1,87 @@
+"""Writes results to standard output as a table, JSON Lines or CSV, as they come."""
+
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from claimsieve.files import CsvWriter
+from claimsieve_cli.options import OutputFormat
+from claimsieve_cli.terminal import printable
+
+Line = Mapping[str, Any]
+
+_STYLES = {
+    "spreads": "bold red",
+    "agree": "red",
+    "refutes": "green",
+    "disagree": "green",
+    "discusses": "yellow",
+}
+_EXCERPT_CHARS = 240
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """How a command's JSON lines are shown in the flat formats."""
+
+    csv_fields: Sequence[str]
+    csv_row: Callable[[Line], Line]
+    table_widths: Mapping[str, int | None]
+    """By heading. The columns with None share what is left."""
+    table_row: Callable[[Line, str], Sequence[str]]
+    """Gets a line and the text that it answers."""
+
+
+def excerpt(text: str) -> str:
+    text = " ".join(text[: 2 * _EXCERPT_CHARS].split())
+    return text if len(text) <= _EXCERPT_CHARS else text[: _EXCERPT_CHARS - 1] + "…"
+
+
+class Output:
+    def __init__(self, format: OutputFormat | None, layout: Layout) -> None:
+        self._format = format or (OutputFormat.TABLE if sys.stdout.isatty() else OutputFormat.JSONL)
+        self._layout = layout
+        self._csv = CsvWriter(sys.stdout, layout.csv_fields) if format is OutputFormat.CSV else None
+        self._headed = False
+
+    def write(self, lines: Sequence[Line], texts: Sequence[str] = ()) -> None:
+        if self._format is OutputFormat.TABLE:
+            self._write_table(lines, texts or [""] * len(lines))
+        elif self._csv:
+            for line in lines:
+                row = line if "error" in line else self._layout.csv_row(line)
+                self._csv.write({field: row.get(field) for field in self._layout.csv_fields})
+        else:
+            sys.stdout.write("".join(json.dumps(line) + "\n" for line in lines))
+        sys.stdout.flush()
+
+    def _write_table(self, lines: Sequence[Line], texts: Sequence[str]) -> None:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        widths = self._layout.table_widths
+        table = Table(
+            box=box.HORIZONTALS, expand=True, show_header=not self._headed, show_edge=False, show_lines=True
+        )
+        for heading, width in widths.items():
+            table.add_column(heading, overflow="fold", width=width, ratio=None if width else 1)
+        for line, text in zip(lines, texts, strict=True):
+            if "error" in line:
+                cells: Sequence[str] = [
+                    line["id"],
+                    "error",
+                    *[""] * (len(widths) - 3),
+                    f"line {line['line']}: {line['error']}",
+                ]
+            else:
+                cells = self._layout.table_row(line, text)
+            table.add_row(
+                *(Text(printable(cell), _STYLES.get(cell.partition("\n")[0], "")) for cell in cells)
+            )
+        if lines:
+            Console(file=sys.stdout, width=None if sys.stdout.isatty() else 120).print(table)
+            self._headed = True

@@ -1,0 +1,155 @@
+"""Streams a file's rows through a gateway in constant memory: one output line a row, in order."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Generic, TypeVar
+
+import typer
+
+from claimsieve import limits
+from claimsieve.batching import in_order
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files import Record, read_posts
+from claimsieve.types import Post
+from claimsieve_cli.output import Line, Output
+from claimsieve_cli.terminal import progress_bar, say
+
+T = TypeVar("T")
+
+BAD_ROWS = 1
+
+_ROWS_A_CALL = 128
+_CHARS_A_CALL = limits.BATCH_CHARS // 8
+_CALLS_AT_ONCE = 3
+
+
+class Source(Generic[T]):
+    """Opens its file at once, so that a wrong name or column is reported before any model is loaded."""
+
+    def __init__(self, read: Callable[[Callable[[int, int | None], None]], Iterator[Record[T]]]) -> None:
+        self.position: tuple[int, int | None] = (0, None)
+        records = read(self._moved)
+        self.records = chain(list(islice(records, 1)), records)
+
+    def _moved(self, read: int, total: int | None) -> None:
+        self.position = (read, total)
+
+
+def input_name(name: str | None) -> str:
+    if name is None and sys.stdin.isatty():
+        raise InvalidArgumentError("nothing to read: give --input FILE, or pipe a file in")
+    return name or "-"
+
+
+def post_source(
+    texts: Sequence[str] | None,
+    name: str | None,
+    text_column: str | None,
+    id_column: str | None,
+    format: str | None,
+) -> Source[Post]:
+    if texts and name:
+        raise InvalidArgumentError("give texts or --input, not both")
+    if texts and texts != ["-"]:
+        return Source(
+            lambda _: (Record(n, str(n), Post(text, str(n)), "") for n, text in enumerate(texts, 1))
+        )
+    path = input_name("-" if texts else name)
+    return Source(
+        lambda moved: read_posts(
+            path, text_column=text_column, id_column=id_column, format=format, on_progress=moved
+        )
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Job(Generic[T]):
+    check: Callable[[T], None]
+    size: Callable[[T], int]
+    text: Callable[[T], str]
+    answer: Callable[[list[T]], Awaitable[Sequence[Line]]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Answered:
+    lines: list[Line]
+    texts: list[str]
+    position: tuple[int, int | None]
+
+
+async def run(source: Source[T], job: Job[T], output: Output) -> None:
+    done = bad = 0
+    calls = (_answer(records, job, source.position) async for records in _chunks(source.records, job.size))
+    with progress_bar(source.position != (0, None)) as show:
+        async for answered in in_order(calls, _CALLS_AT_ONCE):
+            output.write(answered.lines, answered.texts)
+            for line in answered.lines:
+                if "error" in line:
+                    bad += 1
+                    say(f"line {line['line']}: {line['error']}")
+            done += len(answered.lines)
+            show(done, *answered.position)
+    if bad:
+        say(f"{bad:,} of {done:,} rows could not be used.")
+        raise typer.Exit(BAD_ROWS)
+
+
+async def _answer(records: Sequence[Record[T]], job: Job[T], position: tuple[int, int | None]) -> _Answered:
+    errors = [record.error if record.value is None else _problem(record.value, job) for record in records]
+    good = [record.value for record, error in zip(records, errors, strict=True) if record.value and not error]
+    answers = iter(await job.answer(good) if good else ())
+    lines: list[Line] = [
+        {"id": record.id, "line": record.line, "error": error}
+        if error
+        else {"id": record.id, **next(answers)}
+        for record, error in zip(records, errors, strict=True)
+    ]
+    return _Answered(lines, [job.text(record.value) if record.value else "" for record in records], position)
+
+
+def _problem(value: T, job: Job[T]) -> str:
+    try:
+        job.check(value)
+    except InvalidArgumentError as error:
+        return str(error)
+    return ""
+
+
+async def _chunks(records: Iterator[Record[T]], size: Callable[[T], int]) -> AsyncIterator[list[Record[T]]]:
+    """Takes whatever has been read so far, so a slow pipe's rows are answered as they arrive."""
+    loop = asyncio.get_running_loop()
+    ready: asyncio.Queue[Record[T] | Exception | None] = asyncio.Queue()
+    room = threading.Semaphore(_ROWS_A_CALL)
+
+    def read() -> None:
+        ending: Exception | None = None
+        # The loop is closed if the command has failed in the meantime.
+        with suppress(RuntimeError):
+            try:
+                for record in records:
+                    room.acquire()
+                    loop.call_soon_threadsafe(ready.put_nowait, record)
+            except Exception as error:
+                ending = error
+            loop.call_soon_threadsafe(ready.put_nowait, ending)
+
+    # A daemon, because a pipe that stays open would otherwise keep the command from exiting.
+    threading.Thread(target=read, daemon=True).start()
+    chunk: list[Record[T]] = []
+    characters = 0
+    while isinstance(item := await ready.get(), Record):
+        room.release()
+        chunk.append(item)
+        characters += size(item.value) if item.value else 0
+        if ready.empty() or len(chunk) == _ROWS_A_CALL or characters > _CHARS_A_CALL:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+    if item:
+        raise item

@@ -1,0 +1,1 @@
+"""Writes recipes from PyTorch models. Needs the `train` extra."""

@@ -1,0 +1,61 @@
+"""The policy: from the stances of passages to one match a claim, and from matches to a verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from claimsieve.types import Match, Probabilities, Stance, Verdict
+
+_VERDICTS = {
+    Stance.AGREE: Verdict.SPREADS,
+    Stance.DISAGREE: Verdict.REFUTES,
+    Stance.DISCUSS: Verdict.DISCUSSES,
+}
+# Within one claim a denial outranks agreement, because debunkers quote what they debunk.
+_WITHIN_A_CLAIM = (Stance.DISAGREE, Stance.AGREE, Stance.DISCUSS, Stance.UNRELATED)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    score: float
+    matches: tuple[Match, ...]
+
+
+def stance_at(probabilities: Probabilities, threshold: float) -> Stance:
+    """Agreement too weak to accuse anyone of still shows that the post is about the claim."""
+    if probabilities.agree >= threshold:
+        return Stance.AGREE
+    if probabilities.unrelated >= 0.5:
+        return Stance.UNRELATED
+    refutes = probabilities.disagree > max(probabilities.agree, probabilities.discuss)
+    return Stance.DISAGREE if refutes else Stance.DISCUSS
+
+
+def decide(readings: Iterable[Match], max_matches: int) -> Decision:
+    """`readings` has a match for every passage and claim that were judged, unrelated ones included."""
+    by_claim = defaultdict(list)
+    for reading in readings:
+        by_claim[reading.id].append(reading)
+    combined = [_combine(group) for group in by_claim.values()]
+    score = max((match.probabilities.agree for match in combined), default=0.0)
+    matches = sorted((match for match in combined if match.stance in _VERDICTS), key=_importance)
+    return Decision(
+        _VERDICTS[matches[0].stance] if matches else Verdict.NO_MATCH, score, tuple(matches[:max_matches])
+    )
+
+
+def _combine(readings: Sequence[Match]) -> Match:
+    def precedence(match: Match) -> tuple[int, float, float]:
+        return _WITHIN_A_CLAIM.index(match.stance), -match.probabilities.of(match.stance), -match.relevance
+
+    return min(readings, key=precedence)
+
+
+def _importance(match: Match) -> tuple[int, float, str]:
+    """The match that decides the verdict comes first, so no limit can hide it."""
+    return (
+        list(_VERDICTS).index(match.stance),
+        -match.relevance * match.probabilities.of(match.stance),
+        match.id,
+    )

@@ -1,0 +1,1 @@
+"""The in-memory indexes of a bank. None of them changes once it is built."""

@@ -1,0 +1,64 @@
+"""StanceService's logic. The default model is loaded at the start, and others on first use."""
+
+import asyncio
+
+from claimsieve import calls
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.models import recipe
+from claimsieve.models.device import choose_target
+from claimsieve.models.prepare import load
+from claimsieve.models.recipe import Recipe
+from claimsieve.models.runtime import describe
+from claimsieve_stance.classifier import Classifier
+from claimsieve_stance.label_check import check_labels
+from claimsieve_stance.settings import StanceSettings
+
+
+class Scorer:
+    def __init__(self, settings: StanceSettings) -> None:
+        self._settings = settings
+        self._target = choose_target(settings)
+        self._default = recipe.find(settings.stance_model, settings.home, "classifier")
+        self._loaded: dict[str, Classifier] = {}
+        self._loading: dict[str, asyncio.Task[None]] = {}
+
+    async def start(self) -> None:
+        await self._classifier("")
+
+    async def score(self, request: calls.ScoreRequest) -> calls.ScoreResponse:
+        classifier = await self._classifier(request.model)
+        chosen = classifier.model.recipe
+        thresholds = {str(point): value for point, value in chosen.manifest.calibration.thresholds.items()}
+        return calls.ScoreResponse(tuple(await classifier.score(request.pairs)), chosen.label, thresholds)
+
+    async def list_models(self, request: calls.ListModelsRequest) -> calls.ListModelsResponse:
+        recipes = self._recipes() | {name: loaded.model.recipe for name, loaded in self._loaded.items()}
+        return calls.ListModelsResponse(
+            tuple(
+                describe(
+                    found, self._target if name in self._loaded else None, default=name == self._default.name
+                )
+                for name, found in recipes.items()
+            )
+        )
+
+    def _recipes(self) -> dict[str, Recipe]:
+        return recipe.readable(self._settings.home, "classifier") | {self._default.name: self._default}
+
+    async def _classifier(self, name: str) -> Classifier:
+        name = name or self._default.name
+        if name not in self._loaded:
+            if name not in self._loading or self._loading[name].done():
+                recipes = self._recipes()
+                if name not in recipes:
+                    raise InvalidArgumentError(f"must be one of {', '.join(recipes)}", "stance_model")
+                self._loading[name] = asyncio.create_task(self._load(recipes[name]))
+            # A caller who gives up must not stop the load that the next one needs.
+            await asyncio.shield(self._loading[name])
+        return self._loaded[name]
+
+    async def _load(self, chosen: Recipe) -> None:
+        classifier = Classifier(await asyncio.to_thread(load, chosen, self._settings))
+        if chosen.manifest.input == "pair":
+            await check_labels(classifier)
+        self._loaded[chosen.name] = classifier

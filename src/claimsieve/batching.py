@@ -1,0 +1,142 @@
+"""Lets many callers share a model's batches.
+
+Items are grouped by padded length. Callers take turns, so a bulk call delays a small one by one batch.
+A caller that is cancelled has its waiting items dropped.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_INLINE_CHARS = 4_000
+
+
+@dataclass(frozen=True, slots=True)
+class BatchPolicy:
+    token_budget: int
+    """The most that rows times width may come to. A longer item runs alone."""
+    step: int
+    """Lengths are rounded up to a multiple of this."""
+    mix_widths: bool
+    """Whether shorter items may be padded further to fill a batch."""
+
+    def width(self, length: int) -> int:
+        return max(-(-length // self.step), 1) * self.step
+
+
+@dataclass(slots=True)
+class _Call(Generic[Item, Result]):
+    items: Sequence[Item]
+    waiting: dict[int, list[int]]
+    """Positions of the items not yet in a batch, by width."""
+    results: dict[int, Result]
+    done: asyncio.Future[None]
+
+
+class Batcher(Generic[Item, Result]):
+    """`run` gets a batch and its width, on a thread of the batcher's own, and returns a result an item."""
+
+    def __init__(self, run: Callable[[list[Item], int], Sequence[Result]], policy: BatchPolicy) -> None:
+        self._run = run
+        self._policy = policy
+        self._calls: deque[_Call[Item, Result]] = deque()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="batcher")
+        self._worker: asyncio.Task[None] | None = None
+
+    async def submit(self, items: Sequence[Item], lengths: Sequence[int]) -> list[Result]:
+        if not items:
+            return []
+        call: _Call[Item, Result] = _Call(items, {}, {}, asyncio.get_running_loop().create_future())
+        for position, length in enumerate(lengths):
+            call.waiting.setdefault(self._policy.width(length), []).append(position)
+        self._calls.append(call)
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        await call.done
+        return [call.results[position] for position in range(len(items))]
+
+    async def _work(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._drop_finished():
+            batch, width = self._take()
+            items = [call.items[position] for call, position in batch]
+            try:
+                results = await loop.run_in_executor(self._thread, self._run, items, width)
+            except Exception as error:
+                for call, _ in batch:
+                    if not call.done.done():
+                        call.done.set_exception(error)
+                continue
+            for (call, position), result in zip(batch, results, strict=True):
+                call.results[position] = result
+                if len(call.results) == len(call.items) and not call.done.done():
+                    call.done.set_result(None)
+
+    def _drop_finished(self) -> bool:
+        self._calls = deque(call for call in self._calls if call.waiting and not call.done.done())
+        return bool(self._calls)
+
+    def _take(self) -> tuple[list[tuple[_Call[Item, Result], int]], int]:
+        width = max(self._calls[0].waiting)
+        rows = max(self._policy.token_budget // width, 1)
+        widths = range(width, 0, -self._policy.step) if self._policy.mix_widths else (width,)
+        batch: list[tuple[_Call[Item, Result], int]] = []
+        for candidate in widths:
+            for call in self._calls:
+                positions = call.waiting.get(candidate)
+                while positions and len(batch) < rows:
+                    batch.append((call, positions.pop()))
+                if positions == []:
+                    del call.waiting[candidate]
+        self._calls.rotate(-1)
+        return batch, width
+
+
+async def off_loop(work: Callable[[], Result], characters: int) -> Result:
+    """Runs text processing on a thread, unless it is so short that the hand-over would cost more."""
+    return work() if characters <= _INLINE_CHARS else await asyncio.to_thread(work)
+
+
+async def gather(*work: Awaitable[Result]) -> list[Result]:
+    """asyncio.gather, except that one failure cancels the rest."""
+    if len(work) == 1:
+        return [await work[0]]
+    tasks = [asyncio.ensure_future(item) for item in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def in_order(work: AsyncIterable[Awaitable[Result]], window: int) -> AsyncIterator[Result]:
+    """Runs up to `window` jobs at once and yields their results in order, reading no further ahead."""
+    started: asyncio.Queue[asyncio.Future[Result] | None] = asyncio.Queue()
+    room = asyncio.Semaphore(window)
+
+    async def feed() -> None:
+        try:
+            await room.acquire()
+            async for job in work:
+                started.put_nowait(asyncio.ensure_future(job))
+                await room.acquire()
+        finally:
+            started.put_nowait(None)
+
+    feeder = asyncio.create_task(feed())
+    try:
+        while (task := await started.get()) is not None:
+            yield await task
+            room.release()
+        await feeder
+    finally:
+        feeder.cancel()
+        while not started.empty():
+            if (task := started.get_nowait()) is not None and not task.cancel() and not task.cancelled():
+                task.exception()  # Read, so that asyncio does not log it as lost.

@@ -1,0 +1,94 @@
+"""The program that prepares one model, which appears in the cache whole and checked or not at all.
+
+Progress goes to standard error, and a failure's cause to standard output.
+"""
+
+import json
+import logging
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+from filelock import FileLock
+
+from claimsieve.errors import ClaimsieveError, FailedPreconditionError
+from claimsieve.models import graph
+from claimsieve.models.base import base_file, sha256
+from claimsieve.models.device import Target, cuda_problem
+from claimsieve.models.recipe import BASE_WEIGHTS, REFERENCES, TOKENIZER, Recipe
+from claimsieve.models.runtime import PREPARED_GRAPH, Model, pool, softmax
+from claimsieve.settings import Device, Precision
+
+# On a probability, or on the distance between unit vectors. 8-bit weights moved probabilities by up to 0.08.
+_TOLERANCE = {Precision.FP32: 0.002, Precision.FP16: 0.03, Precision.INT8: 0.15}
+
+
+def build(recipe: Recipe, folder: Path, target: Target, base_folder: str) -> None:
+    def step(number: int, what: str) -> None:
+        print(f"Preparing model {recipe.name} ({number}/4): {what}", file=sys.stderr, flush=True)
+
+    base, weights, tokenizer = recipe.manifest.base, None, recipe.folder / TOKENIZER
+    if base:
+        source = base_folder or base.source
+        step(1, f"fetching {source}")
+        weights = base_file(source, base.revision, BASE_WEIGHTS)
+        if sha256(weights) != base.sha256:
+            raise FailedPreconditionError(f"{weights} does not have the checksum of {base.source}'s weights")
+        if not tokenizer.exists():
+            tokenizer = base_file(source, base.revision, TOKENIZER)
+    shutil.copyfile(tokenizer, folder / TOKENIZER)
+    step(2, "merging weights")
+    model = graph.fold_constants(graph.fill(recipe, weights), folder / "folded.onnx")
+    step(3, f"optimising for {target.device} in {target.precision}")
+    if target.precision is not Precision.FP32:
+        model = graph.to_int8(model) if target.precision is Precision.INT8 else graph.to_fp16(model)
+    # Weights in a file of their own are mapped into memory instead of parsed.
+    onnx.save(model, folder / PREPARED_GRAPH, save_as_external_data=True, location="weights.bin")
+    step(4, "checking against the reference outputs")
+    check(Model(recipe, folder, target))
+
+
+def check(model: Model) -> None:
+    manifest = model.recipe.manifest
+    for reference in json.loads((model.recipe.folder / REFERENCES).read_bytes()):
+        given, expected = reference["input"], np.array(reference["output"], np.float32)
+        output = model.run_one(given if isinstance(given, str) else tuple(given))
+        if manifest.kind == "embedder":
+            distance = np.linalg.norm(pool(output, manifest.pooling) - expected)
+        else:
+            distance = np.abs(softmax(output) - softmax(expected)).max()
+        if not distance <= _TOLERANCE[model.target.precision]:
+            raise FailedPreconditionError(
+                f"its output for {given!r} is {distance:.3f} away from the reference"
+            )
+
+
+def main(recipe: str, destination: str, device: str, precision: str, threads: str, base_folder: str) -> int:
+    logging.disable(logging.INFO)
+    folder = Path(destination)
+    partial = folder.with_name(f"{folder.name}.partial")
+    try:
+        if device == Device.CUDA and (problem := cuda_problem()):
+            raise FailedPreconditionError(problem)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if folder.exists():
+                return 0
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            try:
+                target = Target(Device(device), Precision(precision), int(threads))
+                build(Recipe.from_folder(Path(recipe)), partial, target, base_folder)
+                partial.rename(folder)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+    except (ClaimsieveError, OSError) as error:
+        print(error)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

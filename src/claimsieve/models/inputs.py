@@ -1,0 +1,44 @@
+"""What a model reads. Serving and training both get their tokens from here."""
+
+from dataclasses import dataclass
+
+from tokenizers import Encoding, Tokenizer
+
+from claimsieve.models.recipe import Manifest
+from claimsieve.text import focus
+from claimsieve.types import Pair
+
+Input = str | tuple[str, str]
+
+_CONTEXT_CHARS = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    ids: list[int]
+    type_ids: list[int]
+    cut: bool
+
+
+class Encoder:
+    """Configured once, because a tokenizer cannot be changed while other threads use it."""
+
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
+        # A tokenizer.json may carry its own padding and a lower limit.
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(max_tokens)
+        # "[SEP]" in a post is text.
+        tokenizer.encode_special_tokens = True
+        self._tokenizer = tokenizer
+
+    def __call__(self, inputs: list[Input]) -> list[Tokens]:
+        encodings: list[Encoding] = self._tokenizer.encode_batch_fast(inputs)
+        return [Tokens(item.ids, item.type_ids, bool(item.overflowing)) for item in encodings]
+
+
+def classifier_input(pair: Pair, manifest: Manifest) -> Input:
+    text = focus(pair.post, pair.claim, manifest.max_chars)
+    # A model that never learnt to read context would take the quoted post's stance for the author's.
+    if pair.context and manifest.reads_context:
+        text = f'In reply to: "{focus(pair.context, pair.claim, _CONTEXT_CHARS)}" Reply: {text}'
+    return (text, pair.claim) if manifest.input == "pair" else text

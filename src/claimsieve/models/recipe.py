@@ -1,0 +1,159 @@
+"""The recipe format: everything about a model except its base's weights. docs/models.md describes it."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from claimsieve.errors import FailedPreconditionError, NotFoundError
+from claimsieve.types import OperatingPoint
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+GRAPH = "graph.onnx.gz"
+ADAPTER = "adapter.safetensors"
+REFERENCES = "references.json"
+TOKENIZER = "tokenizer.json"
+CARD = "README.md"
+BASE_WEIGHTS = "model.safetensors"
+
+BUILT_IN = Path(__file__).parent / "recipes"
+
+Kind = Literal["embedder", "classifier"]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Base(_Frozen):
+    source: str
+    """A hub name, or a folder."""
+    revision: str | None = None
+    sha256: str
+
+
+class Calibration(_Frozen):
+    temperature: float = 1.0
+    bias: tuple[float, ...] = ()
+    """Added to the logits after the temperature, one a label."""
+    thresholds: dict[OperatingPoint, float] = {
+        OperatingPoint.PRECISE: 0.9,
+        OperatingPoint.BALANCED: 0.5,
+        OperatingPoint.SENSITIVE: 0.3,
+    }
+
+
+class Blend(_Frozen):
+    """Hybrid relevance: a logistic function of the retriever's measures."""
+
+    weights: dict[str, float]
+    intercept: float
+    cutoff: float
+
+
+class Manifest(_Frozen):
+    format_version: int = FORMAT_VERSION
+    kind: Kind
+    input: Literal["pair", "text"]
+    base: Base | None = None
+    max_tokens: int
+    pad_id: int = 0
+    max_chars: int = 1_500
+    """A classifier reads a longer post's opening and the sentences nearest the claim."""
+    reads_context: bool = False
+    labels: tuple[str, ...] = ()
+    calibration: Calibration = Calibration()
+    pooling: Literal["mean", "cls"] = "mean"
+    blend: Blend | None = None
+
+    def write(self, folder: Path) -> None:
+        unused = {"pooling", "blend"}
+        if self.kind == "embedder":
+            unused = {"max_chars", "reads_context", "labels", "calibration"}
+        text = self.model_dump_json(indent=2, exclude=unused, exclude_none=True)
+        (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def from_folder(cls, folder: Path) -> Self:
+        try:
+            manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        except (OSError, ValidationError) as error:
+            raise FailedPreconditionError(f"{folder} is not a model recipe: {error}") from None
+        if manifest.format_version > FORMAT_VERSION:
+            raise FailedPreconditionError(
+                f"{folder} is in recipe format {manifest.format_version}; upgrade claimsieve to use it"
+            )
+        return cls(folder.resolve(), manifest)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def weights_digest(self) -> str:
+        """Covers all that the prepared graph and its raw outputs depend on."""
+        digest = hashlib.sha256(
+            self.manifest.model_dump_json(include={"base", "max_tokens", "pooling"}).encode()
+        )
+        for name in (GRAPH, ADAPTER, TOKENIZER):
+            if (self.folder / name).exists():
+                digest.update((self.folder / name).read_bytes())
+        return digest.hexdigest()[:12]
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256((self.weights_digest + self.manifest.model_dump_json()).encode()).hexdigest()[
+            :12
+        ]
+
+    @cached_property
+    def label(self) -> str:
+        return f"{self.name}@{self.version}"
+
+
+def user_recipes(home: Path) -> Path:
+    return home / "recipes"
+
+
+def installed(home: Path) -> dict[str, Path]:
+    """Recipe folders by name. A user's recipe cannot take a built-in name."""
+    manifests = [*user_recipes(home).glob(f"[!.]*/{MANIFEST}"), *BUILT_IN.glob(f"*/{MANIFEST}")]
+    return dict(sorted({path.parent.name: path.parent for path in manifests}.items()))
+
+
+def find(name_or_folder: str, home: Path, kind: Kind | None = None) -> Recipe:
+    """For names that the operator gave. A name from a request must be looked up in `installed` alone."""
+    folders = installed(home)
+    folder = folders.get(name_or_folder, Path(name_or_folder))
+    if not (folder / MANIFEST).is_file():
+        raise NotFoundError(
+            f"no model {name_or_folder!r}; name a recipe's folder or one of {', '.join(folders)}"
+        )
+    recipe = Recipe.from_folder(folder)
+    if kind and recipe.manifest.kind != kind:
+        raise FailedPreconditionError(f"model {recipe.name!r} is no {kind}")
+    return recipe
+
+
+def readable(home: Path, kind: Kind | None = None) -> dict[str, Recipe]:
+    """The installed recipes. One that is broken is logged, and does not hide the others."""
+    recipes = {}
+    for name, folder in installed(home).items():
+        try:
+            recipes[name] = Recipe.from_folder(folder)
+        except FailedPreconditionError as error:
+            log.warning("%s", error)
+    return {name: found for name, found in recipes.items() if kind in (None, found.manifest.kind)}

@@ -1,0 +1,74 @@
+"""A prepared model in memory: tokens in, the graph's raw output out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from claimsieve.batching import BatchPolicy
+from claimsieve.models.device import Target, open_session
+from claimsieve.models.inputs import Encoder, Input, Tokens
+from claimsieve.models.recipe import TOKENIZER, Recipe
+from claimsieve.settings import Device
+from claimsieve.types import ModelInfo
+
+PREPARED_GRAPH = "model.onnx"
+
+Floats = NDArray[np.float32]
+
+# With 8-bit weights, padding moved answers by up to 0.06. On the CPU an item's width therefore depends
+# on that item alone. A GPU needs full batches more, and its fused attention needs multiples of 8.
+_POLICIES = {
+    Device.CPU: BatchPolicy(token_budget=512, step=4, mix_widths=False),
+    Device.CUDA: BatchPolicy(token_budget=24_576, step=8, mix_widths=True),
+}
+
+
+class Model:
+    def __init__(self, recipe: Recipe, prepared: Path, target: Target) -> None:
+        self.recipe = recipe
+        self.target = target
+        self.policy = _POLICIES[target.device]
+        self.encode = Encoder(Tokenizer.from_file(str(prepared / TOKENIZER)), recipe.manifest.max_tokens)
+        self._session = open_session(prepared / PREPARED_GRAPH, target)
+        self._inputs = {graph_input.name for graph_input in self._session.get_inputs()}
+
+    def run(self, batch: Sequence[Tokens], width: int) -> Floats:
+        ids = np.full((len(batch), width), self.recipe.manifest.pad_id, np.int64)
+        mask, types = np.zeros_like(ids), np.zeros_like(ids)
+        for row, tokens in enumerate(batch):
+            length = len(tokens.ids)
+            ids[row, :length] = tokens.ids
+            mask[row, :length] = 1
+            if "token_type_ids" in self._inputs:
+                types[row, :length] = tokens.type_ids
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        output: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        return output
+
+    def run_one(self, item: Input) -> Floats:
+        """A classifier's logits, or an embedder's vector for each token."""
+        [tokens] = self.encode([item])
+        output: Floats = self.run([tokens], self.policy.width(len(tokens.ids)))[0]
+        return output[: len(tokens.ids)] if self.recipe.manifest.kind == "embedder" else output
+
+
+def describe(recipe: Recipe, target: Target | None, *, default: bool) -> ModelInfo:
+    """`target` is None for a model that is not loaded."""
+    device, precision = (str(target.device), str(target.precision)) if target else ("", "")
+    return ModelInfo(
+        recipe.name, recipe.manifest.kind, recipe.version, device, precision, recipe.manifest.labels, default
+    )
+
+
+def pool(token_vectors: Floats, pooling: str) -> Floats:
+    vector: Floats = token_vectors[0] if pooling == "cls" else token_vectors.mean(axis=0)
+    return vector / np.float32(np.sqrt(vector @ vector))
+
+
+def softmax(logits: Floats) -> Floats:
+    powers: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers

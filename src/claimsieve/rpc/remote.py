@@ -1,0 +1,130 @@
+"""Stand-ins that fill a service's protocol by calling it over gRPC."""
+
+import json
+import time
+from collections.abc import AsyncIterable, AsyncIterator, Callable
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
+
+import grpc
+
+from claimsieve import caller, limits
+from claimsieve.calls import BankService, GatewayService, RetrieverService, StanceService
+from claimsieve.rpc.convert import decode, encode
+from claimsieve.rpc.methods import Method, methods_of, service_name
+from claimsieve.rpc.status import error_from
+
+T = TypeVar("T")
+
+
+def channel_options(retries: int) -> list[tuple[str, Any]]:
+    """Retries UNAVAILABLE with back-off, on the calls that are safe to repeat. gRPC allows at most four."""
+    safe = [
+        {"service": service_name(protocol)} for protocol in (GatewayService, RetrieverService, StanceService)
+    ]
+    safe += [
+        {"service": service_name(BankService), "method": name}
+        for name in ("GetEntry", "ListEntries", "ListBanks")
+    ]
+    policy = {
+        "maxAttempts": retries + 1,
+        "initialBackoff": "0.2s",
+        "maxBackoff": "2s",
+        "backoffMultiplier": 2,
+        "retryableStatusCodes": ["UNAVAILABLE"],
+    }
+    config = {"methodConfig": [{"name": safe, "retryPolicy": policy}]} if retries else {}
+    return [
+        ("grpc.service_config", json.dumps(config)),
+        ("grpc.max_receive_message_length", -1),
+        # gRPC's own back-off grows to two minutes, for which a restarted server would still look down.
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 500),
+    ]
+
+
+class Connection:
+    """An asyncio channel. Its calls inherit the current caller's name and deadline, and its cancellation."""
+
+    def __init__(self, address: str, *, timeout: float | None = None, retries: int = 3) -> None:
+        self._address = address
+        self._timeout = timeout
+        self._channel = grpc.aio.insecure_channel(address, channel_options(retries))
+
+    def service(self, protocol: Callable[..., T]) -> T:
+        methods = methods_of(cast(type, protocol))
+        calls = {
+            method.name: self._stream(method) if method.streams else self._unary(method) for method in methods
+        }
+        return cast(T, SimpleNamespace(**calls))
+
+    async def aclose(self) -> None:
+        await self._channel.close()
+
+    def _settings(self, timeout: float | None) -> dict[str, Any]:
+        who = caller.current.get()
+        return {
+            "timeout": timeout if who.deadline is None else max(who.deadline - time.monotonic(), 0),
+            "metadata": ((caller.NAME_HEADER, who.name[: limits.ID_CHARS]),) if who.name else (),
+        }
+
+    def _unary(self, method: Method) -> Callable[..., Any]:
+        send: Any = self._channel.unary_unary(method.path)
+
+        async def call(request: object) -> Any:
+            try:
+                data = await send(encode(request, method.rpc.input_type), **self._settings(self._timeout))
+            except grpc.RpcError as failure:
+                raise error_from(failure, self._address) from None
+            return decode(data, method.response, method.rpc.output_type)
+
+        return call
+
+    def _stream(self, method: Method) -> Callable[..., Any]:
+        send: Any = self._channel.stream_stream(method.path)
+
+        async def call(requests: AsyncIterable[object]) -> AsyncIterator[Any]:
+            # gRPC would log an error from the requests' source and report a bare cancellation.
+            source_errors: list[Exception] = []
+
+            async def outgoing() -> AsyncIterator[bytes]:
+                try:
+                    async for request in requests:
+                        yield encode(request, method.rpc.input_type)
+                except Exception as error:
+                    source_errors.append(error)
+
+            stream = send(outgoing(), **self._settings(None))
+            try:
+                async for data in stream:
+                    yield decode(data, method.response, method.rpc.output_type)
+            except grpc.RpcError as failure:
+                raise error_from(failure, self._address) from None
+            finally:
+                stream.cancel()
+            if source_errors:
+                raise source_errors[0]
+
+        return call
+
+
+class BlockingConnection:
+    """Makes the gateway's unary calls without an event loop."""
+
+    def __init__(self, address: str, *, timeout: float | None, retries: int) -> None:
+        self._address = address
+        self._timeout = timeout
+        self._channel = grpc.insecure_channel(address, channel_options(retries))
+        self._methods = {method.response: method for method in methods_of(GatewayService)}
+
+    def call(self, request: object, response: type[T]) -> T:
+        method = self._methods[response]
+        send: Any = self._channel.unary_unary(method.path)
+        try:
+            data = send(encode(request, method.rpc.input_type), timeout=self._timeout)
+        except grpc.RpcError as failure:
+            raise error_from(failure, self._address) from None
+        return decode(data, response, method.rpc.output_type)
+
+    def close(self) -> None:
+        self._channel.close()

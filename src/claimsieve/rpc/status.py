@@ -1,0 +1,35 @@
+"""Maps errors to gRPC statuses and back."""
+
+from typing import Any, NoReturn
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from claimsieve.errors import ClaimsieveError, InvalidArgumentError, error_for
+
+# The status travels in a header, and a client drops the call if its headers pass 8 kB.
+_MESSAGE_CHARS = 600
+
+
+async def abort(context: grpc.aio.ServicerContext[Any, Any], error: ClaimsieveError) -> NoReturn:
+    code = grpc.StatusCode[error.code]
+    message = str(error).encode(errors="replace")[:_MESSAGE_CHARS].decode(errors="ignore")
+    status = status_pb2.Status(code=code.value[0], message=message)
+    if isinstance(error, InvalidArgumentError):
+        violation = {"field": error.field, "description": message}
+        status.details.add().Pack(error_details_pb2.BadRequest(field_violations=[violation]))
+    await context.abort(code, message, rpc_status.to_status(status).trailing_metadata)
+
+
+def error_from(failure: Any, address: str) -> ClaimsieveError:
+    """`failure` is a grpc.RpcError of either the blocking or the asyncio API."""
+    code, message = failure.code(), failure.details() or ""
+    status = rpc_status.from_call(failure)
+    if status is None:
+        return error_for(code.name, f"{address}: {message}")
+    bad_request = error_details_pb2.BadRequest()
+    for detail in status.details:
+        detail.Unpack(bad_request)
+    field = next((violation.field for violation in bad_request.field_violations), "")
+    return error_for(code.name, message, field)
