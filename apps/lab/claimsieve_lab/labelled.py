@@ -1,0 +1,142 @@
+"""Reads labelled (post, claim) pairs, for training and evaluation alike.
+
+A file is read whole, and any bad row stops it: a figure over a file with rows missing would mislead.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from claimsieve import limits
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files import Column, Row, pair_columns, read_rows, records
+from claimsieve.files.columns import name_key
+from claimsieve.types import Pair, Stance
+
+T = TypeVar("T")
+
+FOUR_CLASSES = tuple(Stance)
+# Here `unrelated` stands for "no stance", and takes in `discuss`.
+THREE_CLASSES = (Stance.AGREE, Stance.DISAGREE, Stance.UNRELATED)
+
+_NEUTRAL = "neutral"
+_SYNONYMS = {
+    Stance.AGREE: "agrees agreed pos positive favor favour for pro support supports supported entailment",
+    Stance.DISAGREE: "disagrees disagreed neg negative against con deny denies refute refutes refuted "
+    "oppose opposes contradiction",
+    Stance.DISCUSS: "discusses query question comment",
+    Stance.UNRELATED: f"irrelevant not_relevant na n/a none no_stance neither not_enough_info {_NEUTRAL}",
+}
+_LABELS = {name_key(word): stance for stance, words in _SYNONYMS.items() for word in (stance, *words.split())}
+_PROBLEMS_SHOWN = 20
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledPair:
+    pair: Pair
+    stance: Stance
+    id: str = ""
+    claim_id: str = ""
+    post_id: str = ""
+    group: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    pairs: list[LabelledPair]
+    # THREE_CLASSES if no pair is labelled `discuss`; otherwise FOUR_CLASSES.
+    classes: tuple[Stance, ...]
+
+
+def read_labelled(
+    path: str | Path,
+    *,
+    bodies: Path | None = None,
+    text_column: str | None = None,
+    claim_column: str | None = None,
+    label_column: str | None = None,
+    group_column: str | None = None,
+) -> Labelled:
+    """With `bodies`, the layout is FNC-1's: each row names its post by the id of an article in that file."""
+    post, claim, _, context = pair_columns(text_column, claim_column)
+    articles = None
+    if bodies is None:
+        post = replace(post, flag=f"{post.flag} (FNC-1's layout needs --bodies instead)")
+        source = [post, Column("post_id", ("tweet_id",))]
+    else:
+        articles = _read_articles(bodies, text_column)
+        source = [Column("body_id", required=True)]
+        claim = replace(claim, aliases=(*claim.aliases, "headline"))
+    columns = [
+        *source,
+        claim,
+        context,
+        Column("stance", ("label", "gold_label"), required=True, chosen=label_column, flag="--label-column"),
+        Column("id", ("pair_id",)),
+        Column("claim_id", ("misconception_id", "vclaim_id")),
+        Column("group", ("subject", "kind"), chosen=group_column, flag="--group-column"),
+    ]
+    rows = read_whole(path, read_rows(path, columns), lambda row: (_to_labelled(row, articles), _label(row)))
+    # Beside `unrelated`, neutral can only mean about the claim; alone, it is the third of three classes.
+    neutral_discusses = any(label == Stance.UNRELATED for _, label in rows)
+    pairs = [
+        replace(item, stance=Stance.DISCUSS) if neutral_discusses and label == _NEUTRAL else item
+        for item, label in rows
+    ]
+    four = any(item.stance is Stance.DISCUSS for item in pairs)
+    return Labelled(pairs, FOUR_CLASSES if four else THREE_CLASSES)
+
+
+def read_whole(path: str | Path, rows: Iterable[Row], build: Callable[[Row], T]) -> list[T]:
+    """Every row's value, or one error that names the bad lines."""
+    values, problems = [], []
+    for record in records(rows, build):
+        if record.value is None:
+            problems.append(f"  line {record.line}: {record.error}")
+        else:
+            values.append(record.value)
+    if problems:
+        more = [f"  and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
+        raise InvalidArgumentError("\n".join([f"{path} was not used:", *problems[:_PROBLEMS_SHOWN], *more]))
+    if not values:
+        raise InvalidArgumentError(f"{path} has no rows")
+    return values
+
+
+def _read_articles(path: Path, text_column: str | None) -> dict[str, str]:
+    columns = [
+        Column("body_id", ("id",), required=True),
+        Column("article_body", ("body", "text"), required=True, chosen=text_column, flag="--text-column"),
+    ]
+    articles: dict[str, str] = {}
+
+    def add(row: Row) -> str:
+        key, text = row.text("body_id").strip(), row.text("article_body")
+        if articles.setdefault(key, text) != text:
+            raise InvalidArgumentError(f"repeats the id {key!r} with another text")
+        return key
+
+    read_whole(path, read_rows(path, columns), add)
+    return articles
+
+
+def _label(row: Row) -> str:
+    label = name_key(row.text("stance"))
+    if label not in _LABELS:
+        found = repr(row.text("stance")[:60]) if label else "empty"
+        raise InvalidArgumentError(f"the label is {found}; use {', '.join(Stance)}, or none for no stance")
+    return label
+
+
+def _to_labelled(row: Row, articles: Mapping[str, str] | None) -> LabelledPair:
+    post_id = row.text("post_id" if articles is None else "body_id").strip()
+    if articles is not None and post_id not in articles:
+        raise InvalidArgumentError(f"the bodies file has no Body ID {post_id!r}")
+    post = row.text("post") if articles is None else articles[post_id]
+    pair = Pair(post, row.text("claim"), row.text("context"))
+    limits.required(pair.post, limits.POST_CHARS, "post")
+    limits.required(pair.claim, limits.CLAIM_CHARS, "claim")
+    limits.at_most(pair.context, limits.POST_CHARS, "context")
+    claim_id, group = row.text("claim_id").strip(), row.text("group").strip()
+    return LabelledPair(pair, _LABELS[_label(row)], row.id, claim_id, post_id, group)
