@@ -12,6 +12,7 @@ from claimsieve.files.quoting import Dialect, Split, split_record
 from claimsieve.files.rows import Cells
 
 SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+_RUNS_ON = re.compile(r" \S")
 
 
 def best_split(lines: Lines, columns: Sequence[Column], separators: str = ",\t;|") -> tuple[Dialect, Split]:
@@ -32,6 +33,7 @@ def read_delimited(lines: Lines, columns: Sequence[Column], tabs: bool) -> Itera
     positions = match_header(header, columns)
     needed = max((positions[column.name] + 1 for column in columns if column.required), default=0)
     width, first_width = len(header), 0
+    named_width = max(at + 1 for at, name in enumerate(header) if name.strip())
     while lines.skip_blank():
         cells, count, error = split_record(lines, dialect, width)
         # Files that were joined end to end repeat their header.
@@ -40,6 +42,9 @@ def read_delimited(lines: Lines, columns: Sequence[Column], tabs: bool) -> Itera
             # Some writers end every row with a separator. In one row alone, it means that cells have shifted.
             if len(cells) == first_width and not filled(cells[width:]):
                 cells = cells[:width]
+            # A sentence that was split at a comma and then saved by a spreadsheet runs on under no name.
+            if named_width < len(cells) <= width and _RUNS_ON.match(cells[named_width]):
+                error = error or "text runs on past the last named column; put quotes around it"
             values = {name: cells[at] for name, at in positions.items() if at < len(cells)}
             yield Cells(lines.number, values, error or _row_error(cells, dialect, width, needed))
         lines.skip(count)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files.columns import Column, match_header, names_required
+from claimsieve.files.columns import Column, match_header, name_key, names_required
 from claimsieve.files.lines import NOT_UTF8, ROW_CHARS, TOO_LONG, Lines, undecodable
 from claimsieve.files.objects import Item
 
@@ -29,7 +29,22 @@ def json_items(lines: Lines, columns: Sequence[Column]) -> Iterator[Item]:
 def is_row(value: object, columns: Sequence[Column]) -> bool:
     if not isinstance(value, dict):
         return False
-    return names_required([key for key, cell in value.items() if not isinstance(cell, list | dict)], columns)
+    keys = [key for key, cell in value.items() if not isinstance(cell, list | dict)]
+    if not names_required(keys, columns):
+        return False
+    # {"message": "ok", "data": [...]} wraps rows, though "message" is a name for text.
+    own = {name_key(column.chosen or column.name) for column in columns if column.required} | {"id"}
+    return not own.isdisjoint(map(name_key, keys)) or not _holders(value, columns)
+
+
+def _holders(value: dict[str, object], columns: Sequence[Column]) -> list[str]:
+    """The keys of the arrays that hold rows."""
+    return [
+        key
+        for key, items in value.items()
+        if isinstance(items, list)
+        and any(isinstance(item, dict) and names_required(list(item), columns) for item in items)
+    ]
 
 
 def _values(events: Iterator[_Event], columns: Sequence[Column]) -> Iterator[tuple[str | None, object]]:
@@ -50,7 +65,7 @@ def _object(
     preview = _build(iter(seen))
     rest = chain(seen[1:], events)
     arrays = {key: value for key, value in preview.items() if isinstance(value, list)}
-    holders = [key for key, items in arrays.items() if any(is_row(item, columns) for item in items)]
+    holders = _holders(preview, columns)
     if is_row(preview, columns) and not (holders and len(seen) == _PREVIEW_EVENTS):
         yield None, _build(_span(start, rest))
     elif not holders and any(is_row(value, columns) for value in preview.values()):

@@ -1,6 +1,7 @@
 """One way in for every format: a path and the wanted columns give numbered rows."""
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +21,7 @@ from claimsieve.files.workbooks import read_workbook
 T = TypeVar("T")
 
 _ZIP = b"PK\x03\x04"
+_DOCUMENT = re.compile(r"\s*(?:[\[{]\s*$|\[\s*\{)")
 
 
 def read_rows(
@@ -67,7 +69,7 @@ def _open_rows(
     lines.skip_blank()
     if format is None:
         format = sniff_format(lines, columns, arrived=len(head.splitlines()) - lines.number + 1)
-    elif format in ("json", "jsonl") and not forced:
+    elif not forced and (format == "json" or (format == "jsonl" and _DOCUMENT.match(lines.peek()))):
         # Each is often saved under the other's extension.
         format = json_format(lines, columns) or format
     match format:

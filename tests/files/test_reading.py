@@ -1,0 +1,296 @@
+import csv
+import gzip
+import io
+import json
+import os
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from claimsieve import limits
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files import FORMATS, Column, read_posts, read_rows
+from claimsieve.files.lines import ROW_CHARS
+
+POSTS = [("7", "Yes, café"), ("007", "No")]
+ONE, TWO = '{"id": 7, "text": "Yes, café"}', '{"id": "007", "text": "No"}'
+SAVED = {
+    "plain.csv": 'id,text\n7,"Yes, café"\n007,No',
+    "windows.csv": '\ufeffid,text\r\n7,"Yes, café"\r\n007,No\r\n',
+    "mac.csv": 'id,text\r7,"Yes, café"\r007,No\r',
+    "semicolons.csv": "id;text\n7;Yes, café\n007;No\n",
+    "pipes.csv": "id|text\n7|Yes, café\n007|No\n",
+    "declared.csv": "sep=;\nid;text\n7;Yes, café\n007;No\n",
+    "title.csv": 'Posts, May\n\nid,text\n7,"Yes, café"\n007,No\n',
+    "gaps.csv": ',,,\n,id,text,\n,7,"Yes, café",\n,,,\n\n,007,No,\n',
+    "trailing.csv": 'id,text\n7,"Yes, café",\n007,No,\n',
+    "padded.csv": 'id, text\n7, "Yes, café"\n007, No\n',
+    "aliases.csv": 'Tweet ID,FULL-TEXT\n7,"Yes, café"\n007,No\n',
+    "joined.csv": 'id,text\n7,"Yes, café"\nid,text\n007,No\n',
+    "wrapped.csv": 'id,"My\nnotes",text\n7,,"Yes, café"\n007,,No\n',
+    "index.tsv": "\ttweet_content\n7\tYes, café\n007\tNo\n",
+    "plain.ndjson": f"{ONE}\n\n{TWO}\n",
+    "array.json": f"[{ONE}, {TWO}]",
+    "indented.json": f"\ufeff[\n  {ONE},\n  {TWO}\n]\n",
+    "wrapper.json": f'{{"message": "ok", "fields": ["id"], "data": [{ONE}, {TWO}], "meta": {{"n": 2}}}}',
+    "keyed.json": '{\n"7": {"text": "Yes, café"},\n"007": {"text": "No"}\n}',
+    "jq.json": '{\n  "id": 7.0,\n  "text": "Yes, café"\n}\n{\n  "id": "007",\n  "text": "No"\n}\n',
+    "misnamed.json": f"{ONE}\n{TWO}\n",
+    "misnamed.jsonl": f"[\n{ONE},\n{TWO}\n]",
+}
+
+
+def posts(path, **options):
+    return [(post.id, post.error or post.value.text) for post in read_posts(path, **options)]
+
+
+def texts(path, **options):
+    return [post.value and post.value.text for post in read_posts(path, **options)]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them_give_the_same_posts(save, name):
+    assert posts(save(name, SAVED[name])) == POSTS
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_standard_input_is_recognised_by_its_content(stdin, name):
+    assert posts(stdin(SAVED[name])) == POSTS
+
+
+def test_gzip_keeps_the_format_of_the_inner_extension(save):
+    assert posts(save("POSTS.CSV.GZ", gzip.compress(SAVED["plain.csv"].encode()))) == POSTS
+
+
+@pytest.mark.parametrize(
+    "first",
+    ["[BREAKING] news", "{sigh} again", "[1]", '["a"] he said', '{"a": 1} is JSON', '"Open', "a, b", "["],
+)
+def test_plain_lines_stay_plain(stdin, first):
+    assert texts(stdin(f"{first}\n\ntext\nlast")) == [first, "text", "last"]
+
+
+def test_a_stated_format_beats_the_content(save):
+    assert texts(save("posts.csv", "text\nhello\n"), format="lines") == ["text", "hello"]
+
+
+def test_a_single_column_keeps_unquoted_commas(save):
+    path = save("posts.csv", 'text\nYes, it does\n"Safe", they said\n"One,\n""two"""\n')
+    assert texts(path) == ["Yes, it does", '"Safe", they said', 'One,\n"two"']
+
+
+def test_tsv_without_quoting_keeps_its_quotes(save):
+    cells = ['"Open', "middle", 'closed"', '"Safe" they said', '"Last']
+    assert texts(save("posts.tsv", "id\ttext\n" + "".join(f"1\t{cell}\n" for cell in cells))) == cells
+
+
+def test_quoted_tsv_is_unquoted(save):
+    assert texts(save("posts.tsv", 'id\ttext\n1\t"A ""b"""\n2\t"c\nd\te\tf"\n')) == ['A "b"', "c\nd\te\tf"]
+
+
+def test_rows_know_their_line_and_number(save):
+    rows = read_rows(save("posts.csv", 'Title\ntext,n\n"a\nb",1\n\nc,2\n'), [Column("text", required=True)])
+    assert [(row.line, row.number, row.values) for row in rows] == [
+        (3, 1, {"text": "a\nb"}),
+        (6, 2, {"text": "c"}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "cause"),
+    [
+        ("csv", b"2,a, b", "put quotes around"),
+        ("csv", b"2,a,", "put quotes around"),
+        ("csv", b"2", "this row 1"),
+        ("csv", b'2,"open', "quote is not closed"),
+        ("csv", b"2,caf\xe9", "save the file as UTF-8"),
+        ("jsonl", b'{"text": "open', "not valid JSON"),
+        ("jsonl", b'{"text": "caf\xe9"}', "save the file as UTF-8"),
+        ("jsonl", b'{"id": 2}', "no column 'text'"),
+        ("jsonl", b'{"text": {"a": 1}}', "text: holds a list or an object"),
+        ("jsonl", b'{"id": [2], "text": "a"}', "id: holds a list or an object"),
+        ("jsonl", b"42", "not a JSON object"),
+        pytest.param("jsonl", b"[" * 100_000, "nested too deeply", id="deep"),
+    ],
+)
+def test_a_bad_row_names_its_cause_and_the_rest_go_on(save, name, bad, cause):
+    around = {"csv": b'id,text\n1,a\n%s\n3,b\n4,"c"\n', "jsonl": b'{"text": "a"}\n%s\n"b"\n{"text": "c"}\n'}
+    first, broken, *rest = read_posts(save(f"posts.{name}", around[name] % bad))
+    assert cause in broken.error
+    assert (broken.id, broken.value) == ("2", None)
+    assert [record.value.text for record in (first, *rest)] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("first", ['{"text": "open', '{"other": 1}'])
+def test_a_bad_first_json_line_is_only_a_bad_row(stdin, first):
+    assert texts(stdin(f"{first}\n{TWO}\n")) == [None, "No"]
+
+
+def test_text_that_runs_on_under_no_name_is_an_error(save):
+    assert texts(save("posts.csv", "text,\nYes, it does\nNo,\n")) == [None, "No"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,caption\n1,a\n", r"no column 'text' \(found: 'id', 'caption'\).*--text-column"),
+        ("a.csv", "n,kind,caption\n1,tweet,a\n2,tweet,b\n", "found: 'n', 'kind', 'caption'"),
+        ("a.txt", "id,caption\n1,a\n", "found: 'id', 'caption'"),
+        ("a.jsonl", '{"caption": "a"}\n' * 200, "found: 'caption'"),
+        ("a.json", '{"data": [{"caption": "a"}]}', "found: 'caption'"),
+        ("a.csv", "body,tweet\na,b\n", "more than one column.*'tweet', 'body'.*--text-column"),
+        ("a.csv", "text,Text\na,b\n", "more than one column"),
+        ("a.json", f'{{"train": [{ONE}], "test": [{TWO}]}}', "more than one array"),
+        ("a.json", f'{{"train": [{",".join([ONE] * 2000)}], "test": [{TWO}]}}', "more than one array"),
+        ("a.json", f"[\n{ONE}\n{TWO}]", "line 3: not valid JSON"),
+        ("a.json", f"[{ONE},", "not valid JSON"),
+        ("a.json", f"[{ONE}]".encode("latin-1"), "save the file as UTF-8"),
+        ("a.csv", "text\na\n".encode("utf-16"), "save the file as UTF-8"),
+        ("a.csv.gz", gzip.compress(b"text\n" + b"a\n" * 100)[:-10], "cut short"),
+        ("a.xlsx", "text\na\n", "not a readable XLSX"),
+        ("a.xls", "", "not supported"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
+)
+def test_a_bad_file_names_the_cause(save, name, content, message):
+    with pytest.raises(InvalidArgumentError, match=f"{name}: .*{message}"):
+        posts(save(name, content))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InvalidArgumentError, match=r"gone\.csv: cannot be read"):
+        posts(tmp_path / "gone.csv")
+
+
+@pytest.mark.parametrize("format", [None, *(name for name in FORMATS if name != "xlsx")])
+def test_an_empty_file_has_no_rows(stdin, format):
+    assert posts(stdin("\n"), format=format) == []
+
+
+def test_a_chosen_optional_column_must_exist(save):
+    with pytest.raises(InvalidArgumentError, match=r"no column 'key'.*--id-column"):
+        posts(save("posts.csv", SAVED["plain.csv"]), id_column="key")
+
+
+@pytest.mark.parametrize("layout", ["[%s]", "%s"])
+def test_big_json_ids_are_exact(stdin, layout):
+    assert posts(stdin(layout % f'{{"id": {2**70}, "text": "a"}}')) == [(str(2**70), "a")]
+
+
+@pytest.mark.parametrize("layout", ["[%s]", "%s"])
+def test_half_an_emoji_becomes_a_replacement_character(stdin, layout):
+    item = r'{"text": "\ud83d\ude00 \ud83dcut \ude00 \\ud83d \ud83d"}'
+    assert texts(stdin(layout % item)) == ["😀 \ufffdcut \ufffd \\ud83d \ufffd"]
+
+
+def test_a_json_array_of_strings_is_posts(stdin):
+    assert posts(stdin('["a", "b"]')) == [("1", "a"), ("2", "b")]
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_columns(workbook):
+    rows = [["My posts"], [], [None, "ID", "Text"], [None, 7.0, "Yes, café"], [], [None, "007", "No"]]
+    assert posts(workbook(cover=[["Read me"]], data=rows)) == POSTS
+
+
+def test_a_gzipped_workbook_is_read_from_standard_input(workbook, stdin):
+    path = workbook(data=[["id", "text"], *POSTS])
+    assert posts(stdin(gzip.compress(path.read_bytes()))) == POSTS
+
+
+def test_sheets_that_are_left_out_are_logged(workbook, caplog):
+    assert texts(workbook(may=[["text"], ["a"]], june=[["text"], ["b"]])) == ["a"]
+    assert "'june'" in caplog.text
+
+
+def test_a_formula_that_was_never_computed_is_its_text(workbook):
+    assert texts(workbook(data=[["text"], ["a"], ["=) so true"]])) == ["a", "=) so true"]
+
+
+def test_a_zero_padded_number_format_keeps_its_zeros(workbook):
+    path = workbook(data=[["id", "text"], [7, "a"]])
+    book = openpyxl.load_workbook(path)
+    book.active["A2"].number_format = "000"
+    book.save(path)
+    assert posts(path) == [("007", "a")]
+
+
+def test_a_cell_beyond_the_limit_on_posts_is_read_whole(save):
+    text = "word,\n" * (limits.POST_CHARS // 4)
+    assert texts(save("posts.csv", f'id,text\n1,"{text}"\n')) == [text]
+
+
+@pytest.mark.parametrize(("name", "header"), [("a.csv", "text\n"), ("a.txt", ""), ("a.jsonl", "")])
+def test_a_runaway_line_is_one_bad_row(save, name, header):
+    runaway, last = read_posts(save(name, f'{header}{"x" * (2 * ROW_CHARS + 5)}\n"b"\n'))
+    assert "longer than" in runaway.error
+    assert (last.line, last.error) == (runaway.line + 1, "")
+
+
+def test_a_runaway_json_string_stops_the_file(save):
+    with pytest.raises(InvalidArgumentError, match="longer than"):
+        posts(save("a.json", '["' + "x" * 2 * ROW_CHARS))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "row", "end"),
+    [("a.csv", "id,text\n", "1,%s\n", ""), ("a.json", '{"data": [\n', '{"text": "%s"},\n', '"z"]}')],
+)
+def test_memory_does_not_grow_with_the_file(save, name, start, row, end):
+    path = save(name, start + row % ("x" * 1000) * 10_000 + end)
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in read_posts(path)) >= 10_000
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 2
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("sent", ["No\n", "id,text\n1,No\n", f"{TWO}\n"])
+def test_rows_from_a_pipe_come_as_they_arrive(monkeypatch, sent):
+    out, into = os.pipe()
+    with os.fdopen(out) as source, ThreadPoolExecutor(1) as pool, os.fdopen(into, "wb", 0) as sink:
+        monkeypatch.setattr(sys, "stdin", source)
+        sink.write(sent.encode())
+        assert pool.submit(next, read_posts("-")).result(timeout=60).value.text == "No"
+
+
+def test_progress_counts_the_bytes_of_the_file(save):
+    path, seen = save("posts.txt.gz", gzip.compress(b"hello\n" * 5000)), []
+    posts(path, on_progress=lambda done, total: seen.append((done, total)))
+    assert seen[-1] == (path.stat().st_size, path.stat().st_size)
+
+
+def test_importing_loads_no_format_library():
+    code = (
+        "import sys, claimsieve.files; sys.exit(bool({'openpyxl', 'ijson', 'dateutil'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+CELLS = st.lists(st.text(st.sampled_from("a,;|\"' \r\né\\")), max_size=5)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(CELLS, st.sampled_from(",;"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
+def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, cells, separator, quoting):
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=separator, quoting=quoting).writerows([("id", "text"), *enumerate(cells)])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(stream.getvalue().encode())
+    assert texts(path) == cells
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.text(), max_size=5), st.sampled_from([None, 2]), st.booleans())
+def test_whatever_the_json_module_writes_is_read_back(tmp_path_factory, cells, indent, escaped):
+    path = tmp_path_factory.getbasetemp() / "written.txt"
+    path.write_bytes(
+        json.dumps([{"text": cell} for cell in cells], indent=indent, ensure_ascii=escaped).encode()
+    )
+    assert texts(path) == cells
