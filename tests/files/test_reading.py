@@ -154,6 +154,7 @@ def test_text_that_runs_on_under_no_name_is_an_error(save):
         ("a.csv", "text\na\n".encode("utf-16"), "save the file as UTF-8"),
         ("a.csv.gz", gzip.compress(b"text\n" + b"a\n" * 100)[:-10], "cut short"),
         ("a.xlsx", "text\na\n", "not a readable XLSX"),
+        ("a.json", f"[{'9' * 5000}]", "number is too long"),
         ("a.xls", "", "not supported"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",

@@ -153,6 +153,9 @@ def _events(lines: Lines) -> Iterator[_Event]:
                 events.clear()
             line += piece.endswith(("\n", "\r"))
         parser.close()
+    except SystemError:
+        # How the C parser reports an integer with more digits than Python will convert.
+        raise InvalidArgumentError(f"line {line}: a number is too long; put quotes around it") from None
     except (ijson.JSONError, ValueError, ArithmeticError) as error:
         yield from events
         cause = str(error).partition("\n")[0].rstrip(".")
