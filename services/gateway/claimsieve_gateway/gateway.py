@@ -7,8 +7,8 @@ from claimsieve import calls, limits
 from claimsieve.batching import gather, in_order, off_loop
 from claimsieve.errors import InvalidArgumentError, NotFoundError
 from claimsieve.stances import as_probabilities, most_probable
-from claimsieve.text import clean, split_passages
-from claimsieve.types import Candidate, ClassifyOptions, ItemError, Pair, Query, Ranking, StanceResult
+from claimsieve.text import cleaned_pair, split_passages
+from claimsieve.types import Candidate, ClassifyOptions, ItemError, Query, Ranking, StanceResult
 from claimsieve_gateway.pipeline import Pipeline
 
 
@@ -93,10 +93,6 @@ class Gateway:
             return calls.ClassifyResult(request.post.id, await self.classify(request))
         except (InvalidArgumentError, NotFoundError) as error:
             return calls.ClassifyResult(request.post.id, error=ItemError.from_error(error))
-
-
-def cleaned_pair(pair: Pair) -> Pair:
-    return Pair(clean(pair.post), clean(pair.claim), clean(pair.context))
 
 
 def _check_scope(scope: ClassifyOptions | calls.RankRequest, prefix: str) -> None:

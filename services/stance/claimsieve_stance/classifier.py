@@ -34,8 +34,6 @@ class Classifier:
         ]
 
     def _run(self, batch: list[Tokens], width: int) -> list[list[float]]:
-        calibration = self._manifest.calibration
-        logits = self.model.run(batch, width) / np.float32(calibration.temperature)
-        probabilities = softmax(logits + np.array(calibration.bias or 0, np.float32))
+        probabilities = softmax(self._manifest.calibration.apply(self.model.run(batch, width)))
         rows: list[list[float]] = probabilities.astype(np.float64).round(_DIGITS).tolist()
         return rows

@@ -7,18 +7,21 @@ import json
 import logging
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import onnx
 from filelock import FileLock
+from tokenizers import Tokenizer
 
 from claimsieve.errors import ClaimsieveError, FailedPreconditionError
 from claimsieve.models import graph
 from claimsieve.models.base import base_file, sha256
 from claimsieve.models.device import Target, cuda_problem
+from claimsieve.models.inputs import Encoder, Input, padded
+from claimsieve.models.quantise import to_int8
 from claimsieve.models.recipe import BASE_WEIGHTS, REFERENCES, TOKENIZER, Recipe
-from claimsieve.models.runtime import PREPARED_GRAPH, Model, pool, softmax
+from claimsieve.models.runtime import PREPARED_GRAPH, Floats, Model, pool, softmax
 from claimsieve.settings import Device, Precision
 
 # On a probability, or on the distance between unit vectors. 8-bit weights moved probabilities by up to 0.08.
@@ -42,19 +45,29 @@ def build(recipe: Recipe, folder: Path, target: Target, base_folder: str) -> Non
     step(2, "merging weights")
     model = graph.fold_constants(graph.fill(recipe, weights), folder / "folded.onnx")
     step(3, f"optimising for {target.device} in {target.precision}")
-    if target.precision is not Precision.FP32:
-        model = graph.to_int8(model) if target.precision is Precision.INT8 else graph.to_fp16(model)
-    # Weights in a file of their own are mapped into memory instead of parsed.
-    onnx.save(model, folder / PREPARED_GRAPH, save_as_external_data=True, location="weights.bin")
+    if target.precision is Precision.INT8:
+        encode = Encoder(Tokenizer.from_file(str(tokenizer)), recipe.manifest.max_tokens)
+        samples = encode([given for given, _ in _references(recipe)])
+        model = to_int8(
+            model, [padded([tokens], len(tokens.ids), recipe.manifest.pad_id) for tokens in samples]
+        )
+    elif target.precision is Precision.FP16:
+        model = graph.to_fp16(model)
+    graph.save(model, folder / PREPARED_GRAPH)
     step(4, "checking against the reference outputs")
     check(Model(recipe, folder, target))
 
 
+def _references(recipe: Recipe) -> Iterator[tuple[Input, Floats]]:
+    for reference in json.loads((recipe.folder / REFERENCES).read_bytes()):
+        given = reference["input"]
+        yield given if isinstance(given, str) else tuple(given), np.array(reference["output"], np.float32)
+
+
 def check(model: Model) -> None:
     manifest = model.recipe.manifest
-    for reference in json.loads((model.recipe.folder / REFERENCES).read_bytes()):
-        given, expected = reference["input"], np.array(reference["output"], np.float32)
-        output = model.run_one(given if isinstance(given, str) else tuple(given))
+    for given, expected in _references(model.recipe):
+        output = model.run_one(given)
         if manifest.kind == "embedder":
             distance = np.linalg.norm(pool(output, manifest.pooling) - expected)
         else:

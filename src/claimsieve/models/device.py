@@ -62,6 +62,8 @@ def open_session(graph: Path, target: Target) -> ort.InferenceSession:
     options.intra_op_num_threads = 1 if on_gpu else target.threads
     # Sessions share the cores, so an idle one must not keep spinning on them.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # On x86 without VNNI the signed 8-bit kernel overflows; this swaps in the unsigned one there.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     # Plans are kept for each input shape, and batches come in hundreds of shapes.
     options.enable_mem_pattern = False
     providers = [(_CUDA, {"use_tf32": 0})] if on_gpu else ["CPUExecutionProvider"]

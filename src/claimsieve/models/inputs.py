@@ -1,7 +1,10 @@
 """What a model reads. Serving and training both get their tokens from here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from claimsieve.models.recipe import Manifest
@@ -34,6 +37,14 @@ class Encoder:
     def __call__(self, inputs: list[Input]) -> list[Tokens]:
         encodings: list[Encoding] = self._tokenizer.encode_batch_fast(inputs)
         return [Tokens(item.ids, item.type_ids, bool(item.overflowing)) for item in encodings]
+
+
+def padded(batch: Sequence[Tokens], width: int, pad_id: int) -> dict[str, NDArray[np.int64]]:
+    mask = np.arange(width) < np.array([[len(tokens.ids)] for tokens in batch])
+    ids, types = np.full(mask.shape, pad_id, np.int64), np.zeros(mask.shape, np.int64)
+    ids[mask] = [value for tokens in batch for value in tokens.ids]
+    types[mask] = [value for tokens in batch for value in tokens.type_ids]
+    return {"input_ids": ids, "attention_mask": mask.astype(np.int64), "token_type_ids": types}
 
 
 def classifier_input(pair: Pair, manifest: Manifest) -> Input:

@@ -13,7 +13,7 @@ from claimsieve.models.runtime import Model
 from claimsieve.settings import Settings
 
 # Raise it when build.py starts to write something else for the same recipe.
-_BUILD_VERSION = 1
+_BUILD_VERSION = 2
 
 
 def prepared_folder(recipe: Recipe, target: Target, cache: Path) -> Path:

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from claimsieve.errors import FailedPreconditionError, NotFoundError
@@ -48,6 +50,9 @@ class Calibration(_Frozen):
         OperatingPoint.BALANCED: 0.5,
         OperatingPoint.SENSITIVE: 0.3,
     }
+
+    def apply(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
+        return logits / np.float32(self.temperature) + np.array(self.bias or 0, np.float32)
 
 
 class Blend(_Frozen):

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from claimsieve.batching import BatchPolicy
 from claimsieve.models.device import Target, open_session
-from claimsieve.models.inputs import Encoder, Input, Tokens
+from claimsieve.models.inputs import Encoder, Input, Tokens, padded
 from claimsieve.models.recipe import TOKENIZER, Recipe
 from claimsieve.settings import Device
 from claimsieve.types import ModelInfo
@@ -36,15 +36,7 @@ class Model:
         self._inputs = {graph_input.name for graph_input in self._session.get_inputs()}
 
     def run(self, batch: Sequence[Tokens], width: int) -> Floats:
-        ids = np.full((len(batch), width), self.recipe.manifest.pad_id, np.int64)
-        mask, types = np.zeros_like(ids), np.zeros_like(ids)
-        for row, tokens in enumerate(batch):
-            length = len(tokens.ids)
-            ids[row, :length] = tokens.ids
-            mask[row, :length] = 1
-            if "token_type_ids" in self._inputs:
-                types[row, :length] = tokens.type_ids
-        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        feed = padded(batch, width, self.recipe.manifest.pad_id)
         output: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return output
 

@@ -3,7 +3,7 @@
 `clean` and `split_passages` take a post as it was sent. Everything else takes cleaned text.
 """
 
-from claimsieve.text.cleaning import clean, warm_up
+from claimsieve.text.cleaning import clean, cleaned_pair, warm_up
 from claimsieve.text.content import has_content
 from claimsieve.text.excerpts import focus
 from claimsieve.text.language import is_foreign
@@ -14,6 +14,7 @@ __all__ = [
     "PASSAGE_CHARS",
     "Passage",
     "clean",
+    "cleaned_pair",
     "focus",
     "has_content",
     "is_foreign",
