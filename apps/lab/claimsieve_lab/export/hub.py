@@ -20,14 +20,13 @@ transformers_logging.disable_progress_bar()
 
 def load_classifier(source: str, labels: tuple[str, ...] = ()) -> tuple[Any, Any]:
     """The model and its tokenizer. With `labels` of another number than its own, the head is new."""
-    head = {"id2label": dict(enumerate(labels)), "ignore_mismatched_sizes": True} if labels else {}
     try:
         config = AutoConfig.from_pretrained(source)
         if labels:
-            config.id2label = head.pop("id2label")
+            config.id2label = dict(enumerate(labels))
             config.label2id = {label: index for index, label in enumerate(labels)}
         model = AutoModelForSequenceClassification.from_pretrained(
-            source, config=config, dtype=torch.float32, **head
+            source, config=config, dtype=torch.float32, ignore_mismatched_sizes=True
         )
         return model, AutoTokenizer.from_pretrained(source)
     except (OSError, ValueError) as error:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from onnx import numpy_helper
 from peft import PeftModel
 from peft.tuners.lora import LoraLayer
+from peft.utils import ModulesToSaveWrapper
 from safetensors.numpy import load_file, save
 
 from claimsieve.errors import FailedPreconditionError
@@ -24,7 +25,7 @@ from claimsieve.models import recipe
 from claimsieve.models.base import base_file, sha256
 from claimsieve.models.recipe import Base, Manifest
 from claimsieve.models.runtime import pool
-from claimsieve_lab.export.lean import exportable
+from claimsieve_lab.lean import forward_pass
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -43,7 +44,7 @@ def write_recipe(
     model = model.float().cpu().eval()
     adapter = _lora_tensors(model)
     references = _references(model, tokenizer, manifest)
-    graph = _trace(model.unload() if isinstance(model, PeftModel) else model, manifest)
+    graph = _trace(_without_lora(model), manifest)
     base, weights = _base(source)
     adapter |= _empty(graph, weights)
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -60,6 +61,14 @@ def write_recipe(
         if folder.exists():
             folder.rename(Path(scratch) / "old")
         shutil.move(draft, folder)
+
+
+def _without_lora(model: Any) -> Any:
+    for layer in model.modules():
+        # Unloading would put the untrained head back.
+        if isinstance(layer, ModulesToSaveWrapper):
+            layer.original_module = layer.modules_to_save["default"]
+    return model.unload() if isinstance(model, PeftModel) else model
 
 
 def _lora_tensors(model: Any) -> Tensors:
@@ -92,7 +101,7 @@ def _references(model: Any, tokenizer: Any, manifest: Manifest) -> list[dict[str
 
 
 def _trace(model: Any, manifest: Manifest) -> onnx.ModelProto:
-    module = exportable(
+    module = forward_pass(
         model, classifier=manifest.kind == "classifier", max_tokens=manifest.max_tokens
     ).eval()
     ids = torch.full((2, 16), 5)

@@ -1,4 +1,4 @@
-"""The forward passes that are exported.
+"""The forward passes that are trained and exported.
 
 BERT, RoBERTa and DeBERTa get a lean one over the same weights: attention is one fused node, DeBERTa's
 position projections are constants, and a classifier's last feed-forward block runs on the first token
@@ -15,7 +15,7 @@ from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_p
 _MASKED = -10_000.0
 
 
-def exportable(model: Any, *, classifier: bool, max_tokens: int) -> nn.Module:
+def forward_pass(model: Any, *, classifier: bool, max_tokens: int) -> nn.Module:
     config = model.config
     bert = config.model_type in ("bert", "roberta", "xlm-roberta")
     deberta_v3 = (
@@ -40,14 +40,16 @@ class _AsIs(nn.Module):
         return self.model(input_ids=input_ids, attention_mask=attention_mask, **types)[0]
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int, scale: float) -> Tensor:
+    query, key, value = (_split_heads(part, heads) for part in (query, key, value))
+    mixed = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=bias, scale=scale)
+    return mixed.transpose(1, 2).flatten(2)
+
+
 class _FusedAttention(torch.autograd.Function):
     @staticmethod
-    def forward(
-        _: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int, scale: float
-    ) -> Tensor:
-        query, key, value = (_split_heads(part, heads) for part in (query, key, value))
-        mixed = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=bias, scale=scale)
-        return mixed.transpose(1, 2).flatten(2)
+    def forward(_: Any, *arguments: Any) -> Tensor:
+        return _attend(*arguments)
 
     @staticmethod
     def symbolic(graph: Any, query: Any, key: Any, value: Any, bias: Any, heads: int, scale: float) -> Any:
@@ -87,7 +89,7 @@ class _Lean(nn.Module):
             buckets = make_log_bucket_position(
                 distances, span, model.base_model.encoder.max_relative_positions
             )
-            self.position_of_distance = (buckets.long() + span).clamp(0, 2 * span - 1)
+            self.position_of_distance = nn.Buffer((buckets.long() + span).clamp(0, 2 * span - 1))
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Any:
         body = self.model.base_model
@@ -98,10 +100,11 @@ class _Lean(nn.Module):
         mask = ((1 - attention_mask.float()) * _MASKED)[:, None, None, :]
         if self.relative:
             positions = body.encoder.get_rel_embedding()
-            offsets = torch.arange(2 * length) - (length - 1)
+            offsets = torch.arange(2 * length, device=input_ids.device) - (length - 1)
             to_key, to_query = (self.position_of_distance[self.reach + sign * offsets] for sign in (-1, 1))
         else:
             bias = mask.expand(-1, -1, length, -1)
+        attend: Any = _FusedAttention.apply if torch.onnx.is_in_onnx_export() else _attend
         for layer in body.encoder.layer:
             attention = layer.attention.self
             names = ("query_proj", "key_proj", "value_proj") if self.relative else ("query", "key", "value")
@@ -110,7 +113,7 @@ class _Lean(nn.Module):
                 content_to_position = self._against(query, attention.key_proj(positions), to_key, length)
                 position_to_content = self._against(key, attention.query_proj(positions), to_query, length)
                 bias = content_to_position + position_to_content.transpose(2, 3) + mask
-            mixed = _FusedAttention.apply(query, key, value, bias, self.heads, self.scale)  # type: ignore[no-untyped-call]
+            mixed = attend(query, key, value, bias, self.heads, self.scale)
             if self.classifier and layer is body.encoder.layer[-1]:
                 mixed, states = mixed[:, :1], states[:, :1]
             states = layer.attention.output(mixed, states)
