@@ -34,7 +34,9 @@ def test_reads_the_covidlies_layout(tmp_path):
     )
     labelled = read_labelled(saved(tmp_path, text))
     assert labelled.pairs == [
-        LabelledPair(Pair("Hi", "Garlic cures it"), Stance.UNRELATED, "1", "3", "1240000000000000001")
+        LabelledPair(
+            Pair("Hi", "Garlic cures it"), Stance.UNRELATED, "1", "3", "1240000000000000001", no_stance=True
+        )
     ]
     assert labelled.classes == THREE_CLASSES
 

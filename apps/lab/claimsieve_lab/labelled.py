@@ -40,6 +40,8 @@ class LabelledPair:
     claim_id: str = ""
     post_id: str = ""
     group: str = ""
+    # Labelled "none" or the like, which does not say whether the post discusses the claim.
+    no_stance: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +83,9 @@ def read_labelled(
     # Beside `unrelated`, neutral can only mean about the claim; alone, it is the third of three classes.
     neutral_discusses = any(label == Stance.UNRELATED for _, label in rows)
     pairs = [
-        replace(item, stance=Stance.DISCUSS) if neutral_discusses and label == _NEUTRAL else item
+        replace(item, stance=Stance.DISCUSS, no_stance=False)
+        if neutral_discusses and label == _NEUTRAL
+        else item
         for item, label in rows
     ]
     four = any(item.stance is Stance.DISCUSS for item in pairs)
@@ -139,4 +143,10 @@ def _to_labelled(row: Row, articles: Mapping[str, str] | None) -> LabelledPair:
     limits.required(pair.claim, limits.CLAIM_CHARS, "claim")
     limits.at_most(pair.context, limits.POST_CHARS, "context")
     claim_id, group = row.text("claim_id").strip(), row.text("group").strip()
-    return LabelledPair(pair, _LABELS[_label(row)], row.id, claim_id, post_id, group)
+    label = _label(row)
+    no_stance = _LABELS[label] is Stance.UNRELATED and label not in (
+        Stance.UNRELATED,
+        "irrelevant",
+        "notrelevant",
+    )
+    return LabelledPair(pair, _LABELS[label], row.id, claim_id, post_id, group, no_stance)
