@@ -8,7 +8,7 @@ import sys
 import typer
 
 from claimsieve.errors import ClaimsieveError
-from claimsieve_cli.commands import bank, classify, models, retrieve, serve, stance
+from claimsieve_cli.commands import bank, classify, load, models, retrieve, serve, stance
 from claimsieve_cli.terminal import printable
 
 FAILED = 2
@@ -23,6 +23,7 @@ app.command()(classify.classify)
 app.command()(retrieve.retrieve)
 app.command()(stance.stance)
 app.command()(serve.serve)
+app.command()(load.load)
 app.add_typer(bank.app, name="bank")
 app.add_typer(models.app, name="models")
 
