@@ -1,0 +1,1 @@
+"""What the tests share: sample data, real processes, and stand-ins for the services."""
