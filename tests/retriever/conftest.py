@@ -1,0 +1,27 @@
+from collections.abc import Callable, Sequence
+
+import pytest
+
+from claimsieve.models.runtime import Model
+from claimsieve.types import Entry
+from claimsieve_retriever.catalog import FixedBank
+from claimsieve_retriever.claim_vectors import ClaimVectors
+from claimsieve_retriever.embedder import Embedder
+from claimsieve_retriever.retriever import Retriever
+from claimsieve_retriever.settings import RetrieverSettings
+
+
+@pytest.fixture(scope="session")
+def embedder(load_model: Callable[..., Model]) -> Embedder:
+    """The default one, whichever that is."""
+    return Embedder(load_model(RetrieverSettings().embedder))
+
+
+@pytest.fixture(scope="session")
+def vectors(embedder: Embedder, tmp_path_factory: pytest.TempPathFactory) -> ClaimVectors:
+    return ClaimVectors(embedder, tmp_path_factory.mktemp("vectors"))
+
+
+@pytest.fixture(scope="session")
+def retriever_of(embedder: Embedder, vectors: ClaimVectors) -> Callable[[Sequence[Entry]], Retriever]:
+    return lambda entries: Retriever(embedder, vectors, FixedBank("test", entries, vectors))
