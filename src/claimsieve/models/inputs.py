@@ -1,5 +1,6 @@
 """What a model reads. Serving and training both get their tokens from here."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,13 +31,21 @@ class Encoder:
         # A tokenizer.json may carry its own padding and a lower limit.
         tokenizer.no_padding()
         tokenizer.enable_truncation(max_tokens)
-        # "[SEP]" in a post is text.
+        # "[SEP]" in a post is text. It is broken up, since DeBERTa also has it as an ordinary piece.
+        special = [token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special]
+        self._special = re.compile("|".join(map(re.escape, special)) or "(?!)")
         tokenizer.encode_special_tokens = True
         self._tokenizer = tokenizer
 
     def __call__(self, inputs: list[Input]) -> list[Tokens]:
-        encodings: list[Encoding] = self._tokenizer.encode_batch_fast(inputs)
+        plain = [
+            self._plain(item) if isinstance(item, str) else tuple(map(self._plain, item)) for item in inputs
+        ]
+        encodings: list[Encoding] = self._tokenizer.encode_batch_fast(plain)
         return [Tokens(item.ids, item.type_ids, bool(item.overflowing)) for item in encodings]
+
+    def _plain(self, text: str) -> str:
+        return self._special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
 
 def padded(batch: Sequence[Tokens], width: int, pad_id: int) -> dict[str, NDArray[np.int64]]:
