@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
-from claimsieve.errors import UnavailableError
+from claimsieve.errors import InvalidArgumentError, UnavailableError
 from claimsieve.types import DEFAULT_BANK, Bank, Entry
 from claimsieve_retriever.bank.database import open_database
 from claimsieve_retriever.bank.rules import no_bank
@@ -118,6 +118,8 @@ class BankStore:
                 yield connection
         except sa.exc.OperationalError as error:
             raise UnavailableError(f"the bank's database failed: {error.orig}") from None
+        except UnicodeEncodeError as error:
+            raise InvalidArgumentError(f"{error.object[:60]!a} is not valid UTF-8") from None
 
 
 def _revision(connection: sa.Connection, bank: str) -> int:
