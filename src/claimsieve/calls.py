@@ -152,6 +152,7 @@ class RetrieverService(Protocol):
 class ScoreRequest:
     pairs: tuple[Pair, ...]
     model: str = ""
+    screened: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -38,3 +38,5 @@ class Settings(BaseSettings):
     precision: Precision | None = None
     """By default fp16 on a GPU and int8 on the CPU."""
     threads: PositiveInt = Field(default_factory=cpu_quota)
+    cache_size: NonNegativeInt = 50_000
+    """Answers kept for repeated posts, in the retriever and for each stance model."""

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from claimsieve.errors import ClaimsieveError
-from claimsieve_cli.commands import bank, classify, load, models, retrieve, serve, stance
+from claimsieve_cli.commands import bank, classify, evaluate, load, models, retrieve, serve, stance, train
 from claimsieve_cli.terminal import printable
 
 FAILED = 2
@@ -26,6 +26,8 @@ app.command()(serve.serve)
 app.command()(load.load)
 app.add_typer(bank.app, name="bank")
 app.add_typer(models.app, name="models")
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(train.app, name="train")
 
 
 def _show_version(wanted: bool) -> None:

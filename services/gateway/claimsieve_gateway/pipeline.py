@@ -62,7 +62,7 @@ class Pipeline:
 
         pairs = tuple(dict.fromkeys(pair for candidates in found for pair, _, _ in candidates))
         # Called even with no pairs: it names the model and threshold, and shows whether the service is up.
-        scored = await self._stance.score(calls.ScoreRequest(pairs, options.stance_model))
+        scored = await self._stance.score(calls.ScoreRequest(pairs, options.stance_model, screened=True))
         scores = dict(zip(pairs, scored.scores, strict=True))
         marks.append(time.perf_counter())
 

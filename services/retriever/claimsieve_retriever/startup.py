@@ -29,4 +29,4 @@ async def _start(settings: RetrieverSettings, catalog: Callable[[ClaimVectors], 
     chosen = recipe.find(settings.embedder, settings.home, "embedder")
     embedder = Embedder(await asyncio.to_thread(load, chosen, settings))
     vectors = ClaimVectors(embedder, settings.home)
-    return Retriever(embedder, vectors, catalog(vectors))
+    return Retriever(embedder, vectors, catalog(vectors), settings.cache_size)

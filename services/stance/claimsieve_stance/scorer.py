@@ -3,12 +3,14 @@
 import asyncio
 
 from claimsieve import calls
+from claimsieve.batching import gather
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.models import recipe
 from claimsieve.models.device import choose_target
 from claimsieve.models.prepare import load
 from claimsieve.models.recipe import Recipe
 from claimsieve.models.runtime import describe
+from claimsieve_stance.cascade import Cascade
 from claimsieve_stance.classifier import Classifier
 from claimsieve_stance.label_check import check_labels
 from claimsieve_stance.settings import StanceSettings
@@ -19,20 +21,21 @@ class Scorer:
         self._settings = settings
         self._target = choose_target(settings)
         self._default = recipe.find(settings.stance_model, settings.home, "classifier")
-        self._loaded: dict[str, Classifier] = {}
+        self._loaded: dict[str, Cascade] = {}
         self._loading: dict[str, asyncio.Task[None]] = {}
 
     async def start(self) -> None:
-        await self._classifier("")
+        await self._cascade("")
 
     async def score(self, request: calls.ScoreRequest) -> calls.ScoreResponse:
-        classifier = await self._classifier(request.model)
-        chosen = classifier.model.recipe
+        cascade = await self._cascade(request.model)
+        chosen = cascade.recipe
         thresholds = {str(point): value for point, value in chosen.manifest.calibration.thresholds.items()}
-        return calls.ScoreResponse(tuple(await classifier.score(request.pairs)), chosen.label, thresholds)
+        scores = await cascade.score(request.pairs, screened=request.screened)
+        return calls.ScoreResponse(tuple(scores), chosen.label, thresholds)
 
     async def list_models(self, request: calls.ListModelsRequest) -> calls.ListModelsResponse:
-        recipes = self._recipes() | {name: loaded.model.recipe for name, loaded in self._loaded.items()}
+        recipes = self._recipes() | {name: loaded.recipe for name, loaded in self._loaded.items()}
         return calls.ListModelsResponse(
             tuple(
                 describe(
@@ -45,7 +48,7 @@ class Scorer:
     def _recipes(self) -> dict[str, Recipe]:
         return recipe.readable(self._settings.home, "classifier") | {self._default.name: self._default}
 
-    async def _classifier(self, name: str) -> Classifier:
+    async def _cascade(self, name: str) -> Cascade:
         name = name or self._default.name
         if name not in self._loaded:
             if name not in self._loading or self._loading[name].done():
@@ -58,7 +61,9 @@ class Scorer:
         return self._loaded[name]
 
     async def _load(self, chosen: Recipe) -> None:
-        classifier = Classifier(await asyncio.to_thread(load, chosen, self._settings))
+        screen = chosen.screen if self._settings.screen else None
+        loading = (asyncio.to_thread(load, part, self._settings) for part in (chosen, screen) if part)
+        classifier, *screens = map(Classifier, await gather(*loading))
         if chosen.manifest.input == "pair":
             await check_labels(classifier)
-        self._loaded[chosen.name] = classifier
+        self._loaded[chosen.name] = Cascade(classifier, next(iter(screens), None), self._settings.cache_size)

@@ -22,6 +22,13 @@ def base_file(source: str, revision: str | None, name: str) -> Path:
         ) from None
 
 
+def optional_base_file(source: str, name: str) -> Path | None:
+    try:
+        return base_file(source, None, name)
+    except FailedPreconditionError:
+        return None
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -22,6 +22,7 @@ GRAPH = "graph.onnx.gz"
 ADAPTER = "adapter.safetensors"
 REFERENCES = "references.json"
 TOKENIZER = "tokenizer.json"
+SCREEN = "screen"
 CARD = "README.md"
 BASE_WEIGHTS = "model.safetensors"
 
@@ -50,9 +51,11 @@ class Calibration(_Frozen):
         OperatingPoint.BALANCED: 0.5,
         OperatingPoint.SENSITIVE: 0.3,
     }
+    settles_from: float = 0.95
+    """As another model's screen: the probability of `unrelated` from which its word is final."""
 
     def apply(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        return logits / np.float32(self.temperature) + np.array(self.bias or 0, np.float32)
+        return np.asarray(logits / self.temperature + np.array(self.bias or 0), np.float32)
 
 
 class Blend(_Frozen):
@@ -105,7 +108,11 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return f"{self.folder.parent.name}/{SCREEN}" if self.folder.name == SCREEN else self.folder.name
+
+    @cached_property
+    def screen(self) -> "Recipe | None":
+        return Recipe.from_folder(self.folder / SCREEN) if (self.folder / SCREEN).is_dir() else None
 
     @cached_property
     def weights_digest(self) -> str:
@@ -120,9 +127,12 @@ class Recipe:
 
     @cached_property
     def version(self) -> str:
-        return hashlib.sha256((self.weights_digest + self.manifest.model_dump_json()).encode()).hexdigest()[
-            :12
-        ]
+        parts = (
+            self.weights_digest,
+            self.manifest.model_dump_json(),
+            self.screen.version if self.screen else "",
+        )
+        return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
 
     @cached_property
     def label(self) -> str:

@@ -27,8 +27,11 @@ class ScoreRequest(_message.Message):
 
     PAIRS_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    SCREENED_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """Empty for the service's default."""
+    screened: _builtins.bool
+    """Let the model's screen, if it has one, answer for the pairs that are plainly unrelated."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
         """The texts."""
@@ -38,10 +41,11 @@ class ScoreRequest(_message.Message):
         *,
         pairs: _abc.Iterable[_common_pb2.Pair] | None = ...,
         model: _builtins.str = ...,
+        screened: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "pairs", b"pairs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "pairs", b"pairs", "screened", b"screened"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -86,23 +86,35 @@ def prepare(
         list[str] | None, Argument(metavar="[NAME]...", help="By default, the default models.")
     ] = None,
     all: Annotated[bool, Option("--all", help="Every installed model.")] = False,
-    base: Annotated[
-        Path | None,
-        Option(exists=True, file_okay=False, help="A folder with one model's base, instead of the hub."),
+    bases: Annotated[
+        list[Path] | None,
+        Option(
+            "--base",
+            exists=True,
+            file_okay=False,
+            help="A base model's folder, instead of the hub. May be repeated.",
+        ),
     ] = None,
     device: options.DeviceName = None,
 ) -> None:
     """Fetch base weights and build models for this device. Afterwards they work offline."""
     from claimsieve.models import recipe
+    from claimsieve.models.base import base_file, sha256
     from claimsieve.models.prepare import prepare as prepare_model
     from claimsieve.settings import Settings
 
     settings = backend.settings(Settings, device=device)
     chosen = list(recipe.installed(settings.home)) if all else names or _defaults()
-    if base and len(chosen) > 1:
-        raise InvalidArgumentError("needs the name of one model", "--base")
+    folders = {sha256(base_file(str(base), None, recipe.BASE_WEIGHTS)): base for base in bases or ()}
     for found in [recipe.find(name, settings.home) for name in chosen]:
-        say(f"Model {found.name} is ready in {prepare_model(found, settings, base)}")
+        for part in filter(None, (found, found.screen)):
+            needed = part.manifest.base
+            if folders and needed and needed.sha256 not in folders:
+                raise InvalidArgumentError(
+                    f"no folder has the checksum of {needed.source}, the base of {part.name}", "--base"
+                )
+            folder = prepare_model(part, settings, folders.get(needed.sha256) if needed else None)
+            say(f"Model {part.name} is ready in {folder}")
 
 
 @app.command()

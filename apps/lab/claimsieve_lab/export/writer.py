@@ -20,9 +20,8 @@ from peft.tuners.lora import LoraLayer
 from peft.utils import ModulesToSaveWrapper
 from safetensors.numpy import load_file, save
 
-from claimsieve.errors import FailedPreconditionError
 from claimsieve.models import recipe
-from claimsieve.models.base import base_file, sha256
+from claimsieve.models.base import optional_base_file, sha256
 from claimsieve.models.recipe import Base, Manifest
 from claimsieve.models.runtime import pool
 from claimsieve_lab.lean import forward_pass
@@ -55,7 +54,7 @@ def write_recipe(
         (draft / recipe.ADAPTER).write_bytes(save(adapter))
         (draft / recipe.REFERENCES).write_text(json.dumps(references) + "\n", encoding="utf-8")
         (draft / recipe.CARD).write_text(card, encoding="utf-8")
-        if base is None or _optional_file(source, recipe.TOKENIZER) is None:
+        if base is None or optional_base_file(source, recipe.TOKENIZER) is None:
             tokenizer.backend_tokenizer.save(str(draft / recipe.TOKENIZER))
         manifest.model_copy(update={"base": base, "pad_id": tokenizer.pad_token_id}).write(draft)
         if folder.exists():
@@ -128,16 +127,9 @@ def _trace(model: Any, manifest: Manifest) -> onnx.ModelProto:
     return graph
 
 
-def _optional_file(source: str, name: str) -> Path | None:
-    try:
-        return base_file(source, None, name)
-    except FailedPreconditionError:
-        return None
-
-
 def _base(source: str) -> tuple[Base | None, Tensors]:
     """A source with no single safetensors file is no base, and the recipe holds all the weights."""
-    path = _optional_file(source, recipe.BASE_WEIGHTS)
+    path = optional_base_file(source, recipe.BASE_WEIGHTS)
     if path is None:
         return None, {}
     if Path(source).is_dir():

@@ -10,6 +10,11 @@ from claimsieve.models.runtime import Floats
 
 Rows = NDArray[np.int64]
 
+# From here an exact scan takes over a millisecond, and codes of 2 bits a dimension are scanned instead.
+APPROXIMATE_FROM = 30_000
+# The codes only have to put the true nearest among this many times as many rows, which are scored exactly.
+_OVERDRAW = 4
+
 
 class DenseIndex:
     def __init__(self, index: Any, built: Floats, added: Floats) -> None:
@@ -19,7 +24,10 @@ class DenseIndex:
 
     @classmethod
     def build(cls, vectors: Floats) -> Self:
-        index = faiss.IndexFlatIP(vectors.shape[1])
+        rows, size = vectors.shape
+        kind = f"PQ{size // 2}x4fs" if rows >= APPROXIMATE_FROM else "Flat"
+        index: Any = faiss.index_factory(size, kind, faiss.METRIC_INNER_PRODUCT)
+        index.train(vectors[:: max(rows // 4_096, 1)])
         index.add(vectors)
         return cls(index, vectors, vectors[:0])
 
@@ -28,21 +36,31 @@ class DenseIndex:
 
     def vectors(self, rows: Rows) -> Floats:
         """`rows` must be in ascending order."""
+        if not len(self._added):
+            return self._built[rows]
         split = np.searchsorted(rows, len(self._built))
         return np.concatenate([self._built[rows[:split]], self._added[rows[split:] - len(self._built)]])
 
     def nearest(self, queries: Floats, count: int, allowed: NDArray[np.bool_] | None) -> list[Rows]:
         """For each query, up to `count` allowed rows, nearest first."""
         built = len(self._built)
+        later = np.arange(built, built + len(self._added))
         parameters = None
         if allowed is not None:
+            later = later[allowed[built:]]
             bits = np.packbits(allowed[:built], bitorder="little")
             parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))  # type: ignore[call-arg, arg-type]
-        scores, rows = self._index.search(queries, min(count, built), params=parameters)
-        if len(self._added):
-            later = np.arange(built, built + len(self._added))
-            later = later if allowed is None else later[allowed[built:]]
-            scores = np.hstack([scores, queries @ self.vectors(later).T])
+        exact = built < APPROXIMATE_FROM
+        scores, rows = self._index.search(
+            queries, min(count if exact else count * _OVERDRAW, built), params=parameters
+        )
+        if not exact:
+            scores = np.array(
+                [self._built[found] @ query for found, query in zip(rows, queries, strict=True)]
+            )
+            scores[rows < 0] = -np.inf
+        if len(later) or not exact:
+            scores = np.hstack([scores, queries @ self._added[later - built].T])
             rows = np.hstack([rows, np.broadcast_to(later, (len(queries), len(later)))])
             rows = np.take_along_axis(rows, np.argsort(-scores, axis=1, kind="stable")[:, :count], axis=1)
         # FAISS fills up with -1 when too few rows are allowed.

@@ -1,0 +1,1 @@
+"""Fits LoRA adapters and writes them as recipes. Needs the `train` extra."""

@@ -1,0 +1,47 @@
+"""What a training run can be told, through a TOML file or flags."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.models.recipe import Calibration
+from claimsieve.types import OperatingPoint, Stance
+
+
+class TrainSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    base: str
+    """A recipe to go on from, a hub name or a folder."""
+    epochs: PositiveInt = 3
+    learning_rate: PositiveFloat = 3e-4
+    batch_size: PositiveInt = 32
+    rank: PositiveInt = 16
+    """Of a new adapter. A recipe's adapter keeps its own."""
+    seed: int = 0
+    max_tokens: int | None = Field(None, ge=16)
+    max_chars: int | None = Field(None, ge=100)
+    keep: dict[Stance, float] = {}
+    """The share of a class that each epoch draws, for files where one class swamps the rest."""
+    teacher_weight: float = Field(0.5, ge=0, le=1)
+    """The teachers' share of a labelled pair's target."""
+    thresholds: dict[OperatingPoint, float] = {}
+    settles_from: float = Field(Calibration().settles_from, gt=0.5, le=1)
+
+    @classmethod
+    def from_file(cls, path: Path | None, default_base: str, **flags: Any) -> Self:
+        try:
+            stored = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+            return cls(
+                **{"base": default_base}
+                | stored
+                | {name: value for name, value in flags.items() if value is not None}
+            )
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InvalidArgumentError(problem["msg"], ".".join(map(str, problem["loc"]))) from None
+        except ValueError as error:
+            raise InvalidArgumentError(str(error), str(path)) from None
