@@ -6,7 +6,7 @@ Usage: python training/assemble.py PUBLIC_DATA_FOLDER OUTPUT_FOLDER
 import json
 import random
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -65,11 +65,37 @@ def recombined(written: Sequence[Row], chance: random.Random) -> Iterator[Row]:
             yield from (row | {"context": context, "post": post} for post in other_talk(row, 1))
 
 
+def off_topic(
+    labelled: Sequence[Row], everyday: Sequence[str], banks: Sequence[Sequence[str]], chance: random.Random
+) -> Iterator[Row]:
+    """Pairs that are taken to be unrelated unread. Without them a model takes any vague post for a hint."""
+    for claims in banks:
+        uses: Counter[str] = Counter()
+        # The very nearest are left out, since a few of those are about the claim after all.
+        for row in near_pairs(chance.sample(everyday, 6_000), claims, 1, 6_000)[100:]:
+            uses[row["claim"]] += 1
+            if uses[row["claim"]] <= 6:
+                yield row | {"stance": "unrelated", "source": "everyday"}
+    claims = [claim for bank in banks for claim in bank]
+    sample = chance.sample(labelled, 6_000)
+    for row, ranked in zip(
+        sample, nearest([f"{row['post']} {row['claim']}" for row in sample], claims, 30), strict=True
+    ):
+        claim = chance.choice(chance.choice(banks))
+        if claim not in {near.claim for near in ranked}:
+            yield {
+                "post": row["post"],
+                "context": row.get("context", ""),
+                "claim": claim,
+                "stance": "unrelated",
+            }
+
+
 def near_pairs(posts: Iterable[str], claims: Iterable[str], count: int, most: int) -> list[Row]:
     """The nearest of all the pairs, since only those get past the retriever."""
     posts = [post for post in dict.fromkeys(posts) if has_content(clean(post)) and len(post) < 1_300]
     found = [
-        (near.relevance, post, near.claim)
+        (near.scores["dense"], post, near.claim)
         for post, ranked in zip(posts, nearest(posts, claims, count), strict=True)
         for near in ranked
     ]
@@ -100,13 +126,14 @@ def retrieval_pairs(
             if claim.strip()
         )
         right = next(
-            (near.relevance for near in ranked if near.claim in {text.strip() for text in about[post]}), 1
+            (near.scores["dense"] for near in ranked if near.claim in {text.strip() for text in about[post]}),
+            1,
         )
         # The bank repeats itself, so a claim that is as near as the right one may be right too.
         yield from (
             {"post": post, "claim": near.claim, "stance": "unrelated"}
             for near in ranked
-            if near.relevance < 0.8 * right
+            if near.scores["dense"] < right - 0.08
         )
     yield from (
         row
@@ -151,20 +178,19 @@ def main(data: Path, output: Path) -> None:
     # No model sees the claims that CheckThat!'s development and test tweets match.
     held_out = {claim for split in ("dev", "test") for _, claim in public.checkthat_matches(split)}
     written, real = committed("train-written", texts), committed("train-real", texts)
-    rumours = {row["post_ref"]: row["claim"] for row in real if row["post_ref"].startswith("rumoureval:")}
+    rumours = {row["post_ref"]: row["claim"] for row in real if row.get("kind") == "rumour"}
     checked = [row["vclaim"] for row in public.checkthat_claims() if row[""] not in held_out]
     train = [*written, *real, *recombined(written, chance), *public.labelled(rumours, chance)]
     train += public.objects("model_written/stance_pairs.jsonl")
+    claims = [row["claim"] for row in (*written, *real)]
+    general = [row["claim"] for row in (*written, *real) if "post_ref" not in row or "claim_ref" in row]
+    everyday = public.everyday()[0][:30_000]
+    train += list(off_topic(train, everyday, (checked, sorted(set(claims))), chance))
     write("post-train", train)
     write("post-validation", [*committed("validation-written", texts), *committed("validation-real", texts)])
-    write("embedder-train", retrieval_pairs(public, texts, [*written, *real], held_out))
+    own = [*written, *real, *[row for row in train if row.get("source") == "everyday"][::2]]
+    write("claims-train", retrieval_pairs(public, texts, own, held_out))
 
-    claims = [row["claim"] for row in (*written, *real)]
-    general = [
-        claim
-        for row, claim in zip((*written, *real), claims, strict=True)
-        if "post_ref" not in row or "claim_ref" in row
-    ]
     opinions = [claim for sides in SEMEVAL_CLAIMS.values() for side in sides for claim in side]
     replies = [
         row["text"] for row in public.objects("rumoureval/rumoureval2017.jsonl.gz") if row["split"] == "train"
@@ -174,10 +200,10 @@ def main(data: Path, output: Path) -> None:
         *near_pairs(texts_of("constraint-train"), claims, 4, 18_000),
         *near_pairs(texts_of("constraint-train"), general, 3, 12_000),
         *near_pairs(texts_of("ira", "checkthat-train"), [*claims, *checked], 4, 16_000),
-        *near_pairs([*texts_of("ira"), *tweets], opinions, 2, 5_000),
+        *near_pairs([*texts_of("ira"), *tweets], opinions, 2, 3_000),
         *near_pairs([*replies, *tweets], [*claims, *checked], 2, 6_000),
         *near_pairs((row["post"] for row in written if not row.get("context")), claims, 5, 25_000),
-        *near_pairs(public.everyday()[0][:24_000], [*claims, *checked], 2, 7_000),
+        *near_pairs(chance.sample(everyday, 6_000), [*claims, *checked], 2, 7_000),
     ]
     known = {(row["post"], row["claim"]) for row in train}
     write(

@@ -10,15 +10,18 @@ from claimsieve_retriever import startup
 from claimsieve_retriever.settings import RetrieverSettings
 
 
-def nearest(
-    posts: Sequence[str], claims: Iterable[str], count: int, embedder: str = "minilm"
+def ranked(
+    posts: Sequence[str], bank: Sequence[Entry], count: int, embedder: str
 ) -> list[Sequence[Candidate]]:
-    """By default with the published embedder, which has seen none of these posts."""
-
     async def search() -> list[Sequence[Candidate]]:
-        entries = [Entry(str(number), claim) for number, claim in enumerate(dict.fromkeys(claims))]
-        retriever = await startup.over_entries(RetrieverSettings(embedder=embedder), "mined", entries)
+        retriever = await startup.over_entries(RetrieverSettings(embedder=embedder), "mined", bank)
         request = calls.RetrieveRequest(tuple(Query(clean(post)) for post in posts), top_k=count)
         return [ranking.matches for ranking in (await retriever.retrieve(request)).rankings]
 
     return asyncio.run(search())
+
+
+def nearest(posts: Sequence[str], claims: Iterable[str], count: int) -> list[Sequence[Candidate]]:
+    """With the published embedder, which has seen none of these posts."""
+    bank = [Entry(str(number), claim) for number, claim in enumerate(dict.fromkeys(claims))]
+    return ranked(posts, bank, count, "minilm")

@@ -94,6 +94,8 @@ class Batcher(Generic[Item, Result]):
                     batch.append((call, positions.pop()))
                 if positions == []:
                     del call.waiting[candidate]
+            if len(batch) == rows:
+                break
         self._calls.rotate(-1)
         return batch, width
 

@@ -40,6 +40,10 @@ class UnavailableError(ClaimsieveError):
     code = "UNAVAILABLE"
 
 
+class UnimplementedError(ClaimsieveError):
+    code = "UNIMPLEMENTED"
+
+
 class DeadlineExceededError(ClaimsieveError):
     code = "DEADLINE_EXCEEDED"
 

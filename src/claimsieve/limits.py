@@ -69,6 +69,8 @@ def pair_size(pair: Pair) -> int:
 def check_post(post: Post, field: str = "post") -> None:
     at_most(post.id, ID_CHARS, f"{field}.id")
     at_most(post.language, ID_CHARS, f"{field}.language")
+    if post.time and not 1 < post.time.year < 9999:
+        raise InvalidArgumentError("must lie in the years 2 to 9998", f"{field}.time")
     at_most(post.context, POST_CHARS, f"{field}.context")
     at_most(post.extra, EXTRA_TEXTS, f"{field}.extra")
     extra = "".join(item.text for item in post.extra)

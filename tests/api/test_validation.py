@@ -42,7 +42,7 @@ OVER_A_LIMIT = [
     ("ScoreStance", {"pairs": [PAIR | {"claim": "x" * 2_001}]}, "pairs[0].claim", 2_000),
 ]
 MALFORMED = [
-    ({"post": POST | {"time": {"seconds": 2**40}}}, "post.time", "years 1 to 9999"),
+    ({"post": POST | {"time": {"seconds": 2**40}}}, "post.time", "years 2 to 9998"),
     ({"post": POST, "options": {"retrieval_method": 99}}, "options.retrieval_method", "must be from 0 to"),
     ({"post": POST, "options": {"threshold": 0}}, "options.threshold", "above 0 and at most 1"),
     ({"post": POST, "options": {"threshold": float("nan")}}, "options.threshold", "above 0 and at most 1"),

@@ -1,7 +1,8 @@
 """Chains retrieval and stance for posts that have passed validation."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 from claimsieve import calls, limits
@@ -22,7 +23,7 @@ from claimsieve.types import (
     Verdict,
 )
 from claimsieve_gateway.reading import Part, Reading, read
-from claimsieve_gateway.verdict import decide, stance_at
+from claimsieve_gateway.verdict import across_wordings, decide, stance_at
 
 # Entries judged for each passage. It does not follow max_matches, so that no limit changes a verdict.
 _CANDIDATES = 5
@@ -57,10 +58,10 @@ class Pipeline:
             )
         )
         rankings = iter(retrieved.rankings)
-        found = [_pairs(reading, [next(rankings).matches for _ in reading.parts]) for reading in readings]
+        found = [_leads(reading, [next(rankings).matches for _ in reading.parts]) for reading in readings]
         marks.append(time.perf_counter())
 
-        pairs = tuple(dict.fromkeys(pair for candidates in found for pair, _, _ in candidates))
+        pairs = tuple(dict.fromkeys(pair for leads in found for lead in leads for pair in lead.pairs))
         # Called even with no pairs: it names the model and threshold, and shows whether the service is up.
         scored = await self._stance.score(calls.ScoreRequest(pairs, options.stance_model, screened=True))
         scores = dict(zip(pairs, scored.scores, strict=True))
@@ -71,15 +72,13 @@ class Pipeline:
         timings = Timings(*(round((end - start) * 1000, 3) for start, end in spans))
         common = (retrieved.bank, {"embedder": retrieved.model, "stance": scored.model}, threshold, timings)
         responses = []
-        for post, reading, candidates in zip(posts, readings, found, strict=True):
+        for post, reading, leads in zip(posts, readings, found, strict=True):
             if reason := reading.refusal or (None if retrieved.bank.size else Reason.EMPTY_BANK):
                 responses.append(
                     calls.ClassifyResponse(post.id, Verdict.NOT_ASSESSED, None, (), reason, *common)
                 )
                 continue
-            matches = (
-                _match(part, candidate, scores[pair], threshold) for pair, part, candidate in candidates
-            )
+            matches = (_match(lead, scores, threshold) for lead in leads)
             decision = decide(matches, options.max_matches or limits.DEFAULT_MATCHES)
             responses.append(
                 calls.ClassifyResponse(
@@ -89,22 +88,42 @@ class Pipeline:
         return responses
 
 
-def _pairs(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[tuple[Pair, Part, Candidate]]:
-    """One pair for each window and entry: that of the passage and wording which came nearest."""
+@dataclass(frozen=True, slots=True)
+class _Lead:
+    part: Part
+    candidate: Candidate
+    pairs: tuple[Pair, ...]
+    """With the entry's claim, and then with the variant that matched, if one did."""
+
+
+def _leads(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[_Lead]:
+    """One for each window and entry: that of the passage and wording which came nearest."""
     nearest: dict[tuple[str, str], tuple[Part, Candidate]] = {}
     for part, ranked in zip(reading.parts, candidates, strict=True):
         for candidate in ranked:
             key = (part.window, candidate.id)
             if key not in nearest or candidate.relevance > nearest[key][1].relevance:
                 nearest[key] = (part, candidate)
-    return [
-        (Pair(part.window, clean(near.wording), reading.context), part, near)
-        for part, near in nearest.values()
-    ]
+    leads = []
+    for part, near in nearest.values():
+        # Nobody can agree with a question, which is how many fact-checks' titles are worded.
+        wordings = (
+            (near.claim,)
+            if near.wording == near.claim or near.wording.endswith("?")
+            else (near.claim, near.wording)
+        )
+        leads.append(
+            _Lead(part, near, tuple(Pair(part.window, clean(text), reading.context) for text in wordings))
+        )
+    return leads
 
 
-def _match(part: Part, candidate: Candidate, score: Score, threshold: float) -> Match:
-    probabilities = as_probabilities(score.probabilities, on_topic=candidate.relevance >= _ON_TOPIC)
+def _match(lead: _Lead, scores: Mapping[Pair, Score], threshold: float) -> Match:
+    candidate = lead.candidate
+    on_topic = candidate.relevance >= _ON_TOPIC
+    probabilities = across_wordings(
+        [as_probabilities(scores[pair].probabilities, on_topic=on_topic) for pair in lead.pairs]
+    )
     return Match(
         id=candidate.id,
         claim=candidate.claim,
@@ -113,6 +132,6 @@ def _match(part: Part, candidate: Candidate, score: Score, threshold: float) -> 
         relevance=candidate.relevance,
         stance=stance_at(probabilities, threshold),
         probabilities=probabilities,
-        evidence=part.evidence,
+        evidence=lead.part.evidence,
         correction=candidate.correction,
     )

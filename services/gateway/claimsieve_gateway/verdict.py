@@ -32,6 +32,12 @@ def stance_at(probabilities: Probabilities, threshold: float) -> Stance:
     return Stance.DISAGREE if refutes else Stance.DISCUSS
 
 
+def across_wordings(views: Sequence[Probabilities]) -> Probabilities:
+    """The claim's view comes first, and stands if it takes a side: a variant may be worded as a denial."""
+    claim = views[0]
+    return claim if claim.agree + claim.disagree >= 0.5 else min(views, key=lambda view: view.unrelated)
+
+
 def decide(readings: Iterable[Match], max_matches: int) -> Decision:
     """`readings` has a match for every passage and claim that were judged, unrelated ones included."""
     by_claim = defaultdict(list)

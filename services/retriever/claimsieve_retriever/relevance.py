@@ -1,8 +1,8 @@
-"""Turns the measures of a shortlist into relevance.
+"""Turns the measures of a shortlist into hybrid relevance.
 
-BM25 and TF-IDF depend on what else the bank holds, and always favour something. They therefore enter
-the blend only as the gap to the shortlist's best, which can lower an entry's relevance but never raise
-it. So a post about nothing in the bank is irrelevant to a bank of any size.
+All the measures decide the order. But BM25 and TF-IDF depend on what else the bank holds, and always favour
+something, so the first entry's relevance comes from the embeddings alone. The others fall from there by how
+far they are behind. A post about nothing in the bank is thus irrelevant to a bank of any size.
 """
 
 from collections.abc import Mapping
@@ -12,24 +12,25 @@ import numpy as np
 from claimsieve.models.recipe import Blend
 from claimsieve.models.runtime import Floats
 
-# For an embedder whose recipe has no fitted blend.
+# For an embedder whose recipe has none: what training/fit_blend.py finds for `minilm`.
 DEFAULT_BLEND = Blend(
-    weights={"dense": 8.0, "bertscore_recall": 6.0, "bm25_gap": 0.3}, intercept=-8.0, cutoff=0.2
+    order={"dense": 8.2, "bertscore_f1": 22.3, "bertscore_recall": 3.7, "bm25": 0.9, "tfidf": 5.0},
+    level={"dense": 5.2, "bertscore_recall": 4.1},
+    intercept=-5.5,
+    falloff=1.1,
+    cutoff=0.03,
+    dense_floor=0.25,
 )
 
 
-def features(measures: Mapping[str, Floats]) -> dict[str, Floats]:
-    absolute = {name: measures[name] for name in ("dense", "bertscore_precision", "bertscore_recall")}
-    gaps = {f"{name}_gap": measures[name] - measures[name].max() for name in ("bm25", "tfidf")}
-    return absolute | gaps
-
-
 def blended(measures: Mapping[str, Floats], blend: Blend) -> Floats:
-    values = features(measures)
-    logits = sum(weight * values[name] for name, weight in blend.weights.items()) + np.float32(
-        blend.intercept
+    order = np.array(list(blend.order.values())) @ [measures[name] for name in blend.order]
+    first = order.argmax()
+    level = blend.intercept + sum(weight * measures[name][first] for name, weight in blend.level.items())
+    relevance: Floats = np.exp(-np.logaddexp(0, blend.falloff * (order[first] - order) - level)).astype(
+        np.float32
     )
-    return np.asarray(1 / (1 + np.exp(-logits)), np.float32)
+    return relevance
 
 
 def squashed_bm25(scores: Floats) -> Floats:

@@ -20,6 +20,9 @@ from claimsieve_retriever.search import Search
 
 # Bounds the token vectors in memory: a passage's take up to 150 kB.
 _QUERIES_AT_ONCE = 512
+# Up to here a search takes a millisecond or two, of which handing it to a thread would be a good part.
+_INLINE_QUERIES = 4
+_INLINE_ROWS = 5_000
 
 
 class Retriever:
@@ -72,7 +75,9 @@ class Retriever:
         rankings = []
         for start in range(0, len(texts), _QUERIES_AT_ONCE):
             part = texts[start : start + _QUERIES_AT_ONCE]
-            rankings += await asyncio.to_thread(search.run, part, await self._embedder.embed(part))
+            run = partial(search.run, part, await self._embedder.embed(part))
+            quick = len(part) <= _INLINE_QUERIES and len(search.allowed) <= _INLINE_ROWS
+            rankings += run() if quick else await asyncio.to_thread(run)
         return rankings
 
 

@@ -46,6 +46,12 @@ class Search:
         return self.snapshot.dense.nearest(queries, depth, None if self.allowed.all() else self.allowed)
 
     def _rank(self, text: str, embedding: Embedding, nearest: Rows, depth: int) -> Ranking:
+        assert self.snapshot.dense is not None
+        if (
+            self.relevant_only
+            and self.snapshot.dense.vectors(nearest[:1])[0] @ embedding.vector < self.blend.dense_floor
+        ):
+            return Ranking(())
         # An entry with many variants must not crowd the others out of the shortlist.
         while (
             len(nearest) == depth
@@ -72,7 +78,7 @@ class Search:
             entry = wording.entry
             if entry.id not in best and len(best) < self.top_k:
                 scores = {name: round(float(values[index]), _DIGITS) for name, values in measures.items()}
-                level = round(float(relevance[index]), _DIGITS)
+                level = float(f"{relevance[index]:.{_DIGITS}g}")
                 best[entry.id] = Candidate(
                     entry.id, entry.claim, wording.original, level, entry.revision, entry.correction, scores
                 )

@@ -2,5 +2,5 @@ from claimsieve.settings import Settings
 
 
 class RetrieverSettings(Settings):
-    embedder: str = "minilm"
+    embedder: str = "claims"
     """A recipe's name or folder."""

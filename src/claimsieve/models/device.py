@@ -67,7 +67,11 @@ def open_session(graph: Path, target: Target) -> ort.InferenceSession:
     # Plans are kept for each input shape, and batches come in hundreds of shapes.
     options.enable_mem_pattern = False
     providers = [(_CUDA, {"use_tf32": 0})] if on_gpu else ["CPUExecutionProvider"]
-    session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
+    # On the CPU that fused kernel is five times slower than the two that it replaces.
+    unfused = [] if on_gpu else ["SkipLayerNormFusion"]
+    session = ort.InferenceSession(
+        graph, options, providers, enable_fallback=False, disabled_optimizers=unfused
+    )
     if on_gpu and _CUDA not in session.get_providers():
         raise FailedPreconditionError("ONNX Runtime could not start its CUDA provider")
     return session

@@ -61,9 +61,17 @@ class Calibration(_Frozen):
 class Blend(_Frozen):
     """Hybrid relevance: a logistic function of the retriever's measures."""
 
-    weights: dict[str, float]
+    order: dict[str, float]
+    """The weights of the score that orders a shortlist."""
+    level: dict[str, float]
     intercept: float
+    """With `level`, gives the logit of the first entry."""
+    falloff: float
+    """What another entry's logit loses for each point that its score is behind."""
     cutoff: float
+    """The relevance that an entry needs to be judged for stance."""
+    dense_floor: float
+    """A post with no cosine this high is irrelevant, with no further look."""
 
 
 class Manifest(_Frozen):

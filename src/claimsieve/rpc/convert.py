@@ -136,7 +136,8 @@ def _read_time(stamp: Any) -> datetime:
     try:
         return _EPOCH + timedelta(seconds=stamp.seconds, microseconds=stamp.nanos // 1000)
     except OverflowError:
-        raise InvalidArgumentError("must lie in the years 1 to 9999") from None
+        # Left for the post's own check to refuse, so that it fails alone in a batch.
+        return datetime.max.replace(tzinfo=UTC)
 
 
 def _read_date(text: str) -> date | None:

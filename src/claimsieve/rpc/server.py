@@ -21,25 +21,29 @@ log = logging.getLogger(__name__)
 Context = grpc.aio.ServicerContext[Any, Any]
 
 _GRACE_SECONDS = 10
-_OPTIONS = (
-    # Otherwise two servers share a port without a word, and each gets half of the calls.
-    ("grpc.so_reuseport", 0),
-    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
-)
+
+
+def cannot_listen(host: str, port: int) -> FailedPreconditionError:
+    return FailedPreconditionError(
+        f"cannot listen on {host}:{port}: the port is in use, or the address is not this machine's"
+    )
 
 
 class Server:
     """Takes its port at once, so that a port in use is found before any model is loaded."""
 
-    def __init__(self, host: str, port: int) -> None:
-        self._server = grpc.aio.server(options=_OPTIONS)
+    def __init__(self, host: str, port: int, *, shared: bool = False) -> None:
+        # By gRPC's default two servers share a port without a word, and each gets half of the calls.
+        options = (
+            ("grpc.so_reuseport", int(shared)),
+            ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+        )
+        self._server = grpc.aio.server(options=options)
         host = f"[{host}]" if ":" in host else host
         try:
             self.address = f"{host}:{self._server.add_insecure_port(f'{host}:{port}')}"
         except RuntimeError:
-            raise FailedPreconditionError(
-                f"cannot listen on {host}:{port}: the port is in use, or the address is not this machine's"
-            ) from None
+            raise cannot_listen(host, port) from None
 
     @asynccontextmanager
     async def serving(self, services: Mapping[type, object]) -> AsyncIterator[None]:

@@ -1,7 +1,11 @@
 import asyncio
+import gc
 import signal
+from collections.abc import Callable
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -52,6 +56,10 @@ def serve(
     claim_column: options.ClaimColumn = None,
     bank_id_column: options.BankIdColumn = None,
     device: options.DeviceName = None,
+    workers: Annotated[
+        int,
+        Option(min=1, max=256, help="Processes that share the port, each with its own models. Needs Linux."),
+    ] = 1,
 ) -> None:
     """Serve the gRPC API until interrupted."""
     given = {"retriever": retriever, "stance": stance, "model": model, "bank": bank, "device": device}
@@ -59,32 +67,58 @@ def serve(
         if given[flag]:
             raise InvalidArgumentError(f"means nothing to `serve {service or ''}".rstrip() + "`", f"--{flag}")
     entries = backend.bank_file(bank, claim_column, bank_id_column)
+    plan = _Plan(service, host, retriever, stance, model, entries, device)
+    port = _PORTS[service] if port is None else port
 
-    async def start(stack: AsyncExitStack) -> dict[type, object]:
-        if service is Service.STANCE:
-            return {calls.StanceService: await backend.start_stance(device, model)}
-        if service is Service.GATEWAY:
-            return await _gateway_alone(stack, retriever, stance)
-        if service is Service.RETRIEVER:
-            searcher = await backend.start_retriever(device, entries, allow_starter=False)
-            mention_bank((await searcher.retrieve(calls.RetrieveRequest(()))).bank)
-            return {calls.RetrieverService: searcher} | _editor(entries)
-        gateway = await backend.local_gateway(device, entries, model)
-        mention_bank((await gateway.rank(calls.RankRequest(("Loads the default bank.",)))).bank)
-        return {calls.GatewayService: gateway} | _editor(entries)
+    def announce(address: str) -> None:
+        say(f"Serving {service or 'all three services'} on {address}")
 
-    async def run() -> None:
+    if workers == 1:
+        plan.serve(port, announce, shared=False)
+    else:
+        from claimsieve_cli.workers import supervise
+
+        supervise(partial(plan.serve, shared=True), workers, host, port, announce)
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    service: Service | None
+    host: str
+    retriever: str | None
+    stance: str | None
+    model: str
+    entries: backend.BankFile | None
+    device: str | None
+
+    def serve(self, port: int, ready: Callable[[str], None], *, shared: bool) -> None:
         from claimsieve.rpc.server import Server
 
-        server = Server(host, _PORTS[service] if port is None else port)
-        async with AsyncExitStack() as stack, server.serving(await start(stack)):
-            stop, loop = asyncio.Event(), asyncio.get_running_loop()
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-            say(f"Serving {service or 'all three services'} on {server.address}")
-            await stop.wait()
+        async def run() -> None:
+            server = Server(self.host, port, shared=shared)
+            async with AsyncExitStack() as stack, server.serving(await self._start(stack)):
+                stop, loop = asyncio.Event(), asyncio.get_running_loop()
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+                # What is loaded by now stays, and a full collection would stall calls to scan it.
+                gc.freeze()
+                ready(server.address)
+                await stop.wait()
 
-    asyncio.run(run())
+        asyncio.run(run())
+
+    async def _start(self, stack: AsyncExitStack) -> dict[type, object]:
+        if self.service is Service.STANCE:
+            return {calls.StanceService: await backend.start_stance(self.device, self.model)}
+        if self.service is Service.GATEWAY:
+            return await _gateway_alone(stack, self.retriever, self.stance)
+        if self.service is Service.RETRIEVER:
+            searcher = await backend.start_retriever(self.device, self.entries, allow_starter=False)
+            mention_bank((await searcher.retrieve(calls.RetrieveRequest(()))).bank)
+            return {calls.RetrieverService: searcher} | _editor(self.entries)
+        gateway = await backend.local_gateway(self.device, self.entries, self.model)
+        mention_bank((await gateway.rank(calls.RankRequest(("Loads the default bank.",)))).bank)
+        return {calls.GatewayService: gateway} | _editor(self.entries)
 
 
 def _editor(entries: backend.BankFile | None) -> dict[type, object]:

@@ -1,6 +1,6 @@
 """Trains the embedder to put a post nearest to the claims that it is about, whatever its stance.
 
-Both of the retriever's uses are trained: the sentence vectors alone, and together with BERTScore's recall.
+Both of the retriever's uses are trained: the sentence vectors alone, and together with BERTScore.
 """
 
 import logging
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from torch.nn.functional import normalize
+from torch.nn.functional import cross_entropy, normalize, pad
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.models.inputs import Tokens
@@ -24,6 +24,8 @@ from claimsieve_lab.training.run import Run
 log = logging.getLogger(__name__)
 
 _SCALE = 20.0
+# The score of "no claim", which competes with the claims and so fixes the scale that the cut-off relies on.
+_NOTHING = 0.35
 _NEGATIVES_A_POST = 2
 # Two claims this near are often one claim twice, so an unlabelled one is not pushed away.
 _SAME_CLAIM = 0.8
@@ -38,15 +40,14 @@ class _Labels:
 def train_embedder(run: Run) -> None:
     settings, device = run.settings, torch_device(run.machine.device)
     claims: dict[str, int] = {}
-    by_post: dict[str, _Labels] = defaultdict(_Labels)
+    posts: dict[str, _Labels] = defaultdict(_Labels)
     for item in run.train:
         claim = claims.setdefault(clean(item.pair.claim), len(claims))
-        # The retriever finds a reply's claim through its context, so such a pair says nothing about the reply.
+        # The retriever finds a reply's claim through its context, not through the reply.
         if not item.pair.context:
-            labels = by_post[clean(item.pair.post)]
+            labels = posts[clean(item.pair.post)]
             (labels.not_about if item.stance is Stance.UNRELATED else labels.about).append(claim)
-    posts = {post: labels for post, labels in by_post.items() if labels.about}
-    if not posts:
+    if not any(labels.about for labels in posts.values()):
         raise InvalidArgumentError("has no post that is about a claim", "--input")
     log.info("Training on %d posts and %d claims on %s", len(posts), len(claims), device)
     trainee = open_trainee(settings, "embedder", run.machine.home)
@@ -65,27 +66,39 @@ def train_embedder(run: Run) -> None:
 
     def loss_of(batch: Batch) -> torch.Tensor:
         random = np.random.default_rng(batch)
-        chosen = [int(random.choice(known[row].about)) for row in batch]
+        chosen = [int(random.choice(known[row].about)) if known[row].about else None for row in batch]
         near = (
-            claim for row in batch for claim in random.permutation(known[row].not_about)[:_NEGATIVES_A_POST]
+            int(claim)
+            for row in batch
+            for claim in random.permutation(known[row].not_about)[:_NEGATIVES_A_POST]
         )
-        columns = {claim: at for at, claim in enumerate(dict.fromkeys([*chosen, *map(int, near)]))}
-        ignored = (guide[chosen] @ guide[list(columns)].T > _SAME_CLAIM).cpu().numpy()
+        wanted = dict.fromkeys(claim for claim in (*chosen, *near) if claim is not None)
+        columns = {claim: at for at, claim in enumerate(wanted)}
+        ignored = (
+            (guide[[claim or 0 for claim in chosen]] @ guide[list(columns)].T > _SAME_CLAIM).cpu().numpy()
+        )
         for at, row in enumerate(batch):
+            ignored[at] &= chosen[at] is not None
             for listed, skip in ((known[row].about, True), ([*known[row].not_about, chosen[at]], False)):
                 ignored[at, [columns[claim] for claim in listed if claim in columns]] = skip
-        post_vectors, post_states, _ = embed([post_tokens[row] for row in batch])
-        claim_vectors, claim_states, mask = embed([claim_tokens[claim] for claim in columns])
+        post_vectors, post_states, post_mask = embed([post_tokens[row] for row in batch])
+        claim_vectors, claim_states, claim_mask = embed([claim_tokens[claim] for claim in columns])
         with torch.autocast(device.type, enabled=False):
             dense = post_vectors @ claim_vectors.T
-        best = torch.einsum("pid,cjd->pcji", post_states, claim_states).max(-1).values.float()
-        # As in BERTScore, the special tokens at both ends are not scored.
-        scored = mask[:, 2:]
-        recall = (best[..., 1:-1] * scored).sum(-1) / scored.sum(-1).clamp(min=1)
-        answers = torch.tensor([columns[claim] for claim in chosen], device=device)
+        similarity = torch.einsum("pid,cjd->pcij", post_states, claim_states)
+        precision = _mean_of_words(similarity.max(3).values, post_mask[:, None])
+        recall = _mean_of_words(similarity.max(2).values, claim_mask)
         hidden = torch.from_numpy(ignored).to(device)
-        scores = torch.cat([dense, (dense + recall) * 0.75]).masked_fill(hidden.repeat(2, 1), -torch.inf)
-        return torch.nn.functional.cross_entropy(scores * _SCALE, answers.repeat(2))
+        answers = torch.tensor(
+            [len(columns) if claim is None else columns[claim] for claim in chosen], device=device
+        )
+        losses = (
+            cross_entropy(
+                _SCALE * pad(scores.masked_fill(hidden, -torch.inf), (0, 1), value=nothing), answers
+            )
+            for scores, nothing in ((dense, _NOTHING), (0.5 * (dense + precision + recall), 1.5 * _NOTHING))
+        )
+        return torch.stack(list(losses)).mean()
 
     random = np.random.default_rng(settings.seed)
     cuts = range(settings.batch_size, len(known), settings.batch_size)
@@ -97,3 +110,9 @@ def train_embedder(run: Run) -> None:
     card = run.card(trainee.source, "Measure it with `claimsieve evaluate retrieval`.")
     write_recipe(run.folder, trainee.model, trainee.tokenizer, trainee.source, trainee.manifest, card)
     checkpoint.path.unlink()
+
+
+def _mean_of_words(best: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """As in BERTScore, the special tokens at both ends are not scored."""
+    scored = mask[..., 2:]
+    return (best[..., 1:-1].float() * scored).sum(-1) / scored.sum(-1).clamp(min=1)

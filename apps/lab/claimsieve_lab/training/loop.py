@@ -22,7 +22,7 @@ Batch = NDArray[np.int64]
 CHECKPOINT_SECONDS = 30.0
 _WARM_UP = 0.06
 # Batches are cut from runs of this many, sorted by length: little padding, and still mixed.
-_BATCHES_A_RUN = 8
+_BATCHES_A_RUN = 32
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,10 +50,18 @@ class Edit:
 class BankStore:
     def __init__(self, home: Path) -> None:
         self._engine = open_database(home / "banks.sqlite")
+        self._watcher = self._engine.raw_connection()
+        self._seen: tuple[int, dict[str, int]] | None = None
 
-    def revisions(self) -> dict[str, int]:
-        with self._connect() as connection:
-            return dict(connection.execute(_REVISIONS).all())
+    def revisions(self) -> Mapping[str, int]:
+        """Cheap enough to ask on every call: the query runs only after some connection has committed."""
+        cursor = self._watcher.cursor()
+        cursor.execute("PRAGMA data_version")
+        version = cursor.fetchall()[0][0]
+        if self._seen is None or self._seen[0] != version:
+            with self._connect() as connection:
+                self._seen = (version, dict(connection.execute(_REVISIONS).all()))
+        return self._seen[1]
 
     def banks(self) -> list[Bank]:
         count = sa.select(sa.func.count()).where(entries.c.bank == banks.c.name).scalar_subquery()
