@@ -1,4 +1,4 @@
-"""Retrieval from a bank of 250,000 entries: latency, recall against exact search, memory, and the cost of an edit.
+"""Retrieval from 250,000 entries: latency, recall against exact search, memory, and the cost of an edit.
 
 Usage: python benchmarks/large_bank.py PUBLIC_DATA_FOLDER [ENTRIES]
 
@@ -68,10 +68,8 @@ def main(data: Path, count: int) -> None:
     product.home.mkdir(parents=True, exist_ok=True)
     claims = wordings(data, count)
     posts = [post for post in harness.on_topic(data) if len(clean(post)) <= 360][:QUERIES]
-    show(
-        "import",
-        f"{product.run('bank', 'import', write_lines(product.home / 'bank.jsonl', 'claim', claims)).seconds:.1f} s",
-    )
+    bank = write_lines(product.home / "bank.jsonl", "claim", claims)
+    show("import", f"{product.run('bank', 'import', bank).seconds:.1f} s")
     show("first use, which embeds what is new", f"{product.run('retrieve', posts[0]).seconds:.1f} s")
     exact = asyncio.run(exact_top_five(product.home, claims, posts))
     start = time.perf_counter()

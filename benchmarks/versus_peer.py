@@ -162,7 +162,8 @@ def quality(options: argparse.Namespace, product: Product, folder: Path) -> None
         f1 = f1_score([row["stance"] for row in rows], given, average="macro")
         show(
             f"quality, {name}",
-            f"macro F1 {100 * f1:.1f}, spreaders caught {sum(caught) / len(caught):.1%}, debunkers accused {accused:.1%}",
+            f"macro F1 {100 * f1:.1f}, spreaders caught {sum(caught) / len(caught):.1%}, "
+            f"debunkers accused {accused:.1%}",
         )
     if options.device == "cuda":
         pairs = [

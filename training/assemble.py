@@ -32,7 +32,7 @@ def committed(name: str, texts: dict[str, str]) -> list[Row]:
 
 
 def recombined(written: Sequence[Row], chance: random.Random) -> Iterator[Row]:
-    """Written pairs in the shapes that were written least: buried in other talk, quoted inline, and as replies."""
+    """Written pairs in the shapes written least: buried in other talk, quoted inline, and as replies."""
     alone = [row for row in written if not row.get("context")]
     by_claim = defaultdict(list)
     for row in alone:

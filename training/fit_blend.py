@@ -26,7 +26,7 @@ ORDER = ("dense", "bertscore_f1", "bertscore_recall", "bm25", "tfidf")
 LEVEL = ("dense", "bertscore_recall")
 # On the validation sets, halving the cut-off catches 0.3 points more spreaders for 45% more pairs to judge.
 CUTOFF = 0.04
-DENSE_FLOOR = 0.18
+DENSE_FLOOR = 0.21
 DEPTH = 16
 
 

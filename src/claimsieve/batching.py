@@ -15,6 +15,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _INLINE_CHARS = 4_000
+# One post's worth of items, which finishes soonest one batch at a time on all the cores.
+_FEW = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,8 @@ class BatchPolicy:
     """Lengths are rounded up to a multiple of this."""
     mix_widths: bool
     """Whether shorter items may be padded further to fill a batch."""
+    lanes: int = 1
+    """How many batches may run at once when there is a backlog."""
 
     def width(self, length: int) -> int:
         return max(-(-length // self.step), 1) * self.step
@@ -40,14 +44,14 @@ class _Call(Generic[Item, Result]):
 
 
 class Batcher(Generic[Item, Result]):
-    """`run` gets a batch and its width, on a thread of the batcher's own, and returns a result an item."""
+    """`run` gets a batch and its width, on one of the batcher's threads, and returns a result an item."""
 
     def __init__(self, run: Callable[[list[Item], int], Sequence[Result]], policy: BatchPolicy) -> None:
         self._run = run
         self._policy = policy
         self._calls: deque[_Call[Item, Result]] = deque()
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="batcher")
-        self._worker: asyncio.Task[None] | None = None
+        self._threads = ThreadPoolExecutor(policy.lanes, thread_name_prefix="batcher")
+        self._workers: list[asyncio.Task[None]] = []
 
     async def submit(self, items: Sequence[Item], lengths: Sequence[int]) -> list[Result]:
         if not items:
@@ -56,8 +60,10 @@ class Batcher(Generic[Item, Result]):
         for position, length in enumerate(lengths):
             call.waiting.setdefault(self._policy.width(length), []).append(position)
         self._calls.append(call)
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        self._workers = [worker for worker in self._workers if not worker.done()]
+        backlog = len(items) + len(self._calls) > _FEW
+        while len(self._workers) < (self._policy.lanes if backlog else 1):
+            self._workers.append(asyncio.create_task(self._work()))
         await call.done
         return [call.results[position] for position in range(len(items))]
 
@@ -67,7 +73,7 @@ class Batcher(Generic[Item, Result]):
             batch, width = self._take()
             items = [call.items[position] for call, position in batch]
             try:
-                results = await loop.run_in_executor(self._thread, self._run, items, width)
+                results = await loop.run_in_executor(self._threads, self._run, items, width)
             except Exception as error:
                 for call, _ in batch:
                     if not call.done.done():

@@ -138,3 +138,27 @@ async def test_a_stream_reads_no_more_than_a_window_ahead_of_its_reader(taken: i
             await anext(results)
         await settle()
         assert limits.STREAM_WINDOW <= next(sent) <= limits.STREAM_WINDOW + taken
+
+
+async def stance_through_variant(variant: str, agrees_with: str, denies: str) -> list[str]:
+    def judge(pair):
+        stance = {agrees_with: "agree", denies: "disagree"}.get(pair.claim, "unrelated")
+        return {"agree": 0.0, "disagree": 0.0, stance: 1.0}
+
+    gateway = Gateway(FakeRetriever(replace(CANDIDATE, wording=variant)), FakeStance(judge))
+    response = await gateway.classify(calls.ClassifyRequest(Post("Something about bats and eyes")))
+    return [match.stance for match in response.matches]
+
+
+async def test_agreeing_with_a_variant_alone_spreads_the_entry() -> None:
+    assert await stance_through_variant("Bats cannot see.", "Bats cannot see.", "") == ["agree"]
+
+
+async def test_a_variant_worded_as_a_denial_does_not_accuse_a_debunker() -> None:
+    assert await stance_through_variant("No, bats see well.", "No, bats see well.", CANDIDATE.claim) == [
+        "disagree"
+    ]
+
+
+async def test_a_variant_that_is_a_question_is_not_judged() -> None:
+    assert await stance_through_variant("Can bats see?", "Can bats see?", "") == []

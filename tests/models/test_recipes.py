@@ -38,14 +38,13 @@ def test_the_shipped_recipes_stay_under_30_mb_together() -> None:
     assert sum(path.stat().st_size for path in BUILT_IN.rglob("*")) < 30_000_000
 
 
-@pytest.mark.parametrize("name", ["minilm", "nli"])
-def test_on_the_cpu_attention_is_fused_and_weights_have_8_bits(name: str) -> None:
+@pytest.mark.parametrize(("name", "layers"), [("claims", 6), ("post", 12), ("post/screen", 6)])
+def test_on_the_cpu_attention_is_fused_and_weights_have_8_bits(name: str, layers: int) -> None:
     folder = prepare(Recipe.from_folder(BUILT_IN / name), Settings())
     graph = onnx.load(folder / PREPARED_GRAPH, load_external_data=False).graph
-    assert Counter(node.op_type for node in graph.node)["MultiHeadAttention"]
-    assert any(
-        tensor.data_type in (onnx.TensorProto.UINT8, onnx.TensorProto.INT8) for tensor in graph.initializer
-    )
+    nodes = Counter(node.op_type for node in graph.node)
+    assert nodes["MultiHeadAttention"] == nodes["MatMulNBits"] == layers
+    assert nodes["MatMulIntegerToFloat"] == 5 * layers
 
 
 def test_new_calibration_is_a_new_version_of_the_same_weights(tmp_path: Path) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import threading
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,7 +26,8 @@ BAD_ROWS = 1
 
 _ROWS_A_CALL = 128
 _CHARS_A_CALL = limits.BATCH_CHARS // 8
-_CALLS_AT_ONCE = 3
+_CALLS_AT_ONCE = 4
+_REFILL_SECONDS = 0.002
 
 
 class Source(Generic[T]):
@@ -123,33 +125,43 @@ def _problem(value: T, job: Job[T]) -> str:
 async def _chunks(records: Iterator[Record[T]], size: Callable[[T], int]) -> AsyncIterator[list[Record[T]]]:
     """Takes whatever has been read so far, so a slow pipe's rows are answered as they arrive."""
     loop = asyncio.get_running_loop()
-    ready: asyncio.Queue[Record[T] | Exception | None] = asyncio.Queue()
+    ready: deque[Record[T] | Exception | None] = deque()
+    arrived = asyncio.Event()
     room = threading.Semaphore(_ROWS_A_CALL)
 
+    def hand_over(item: Record[T] | Exception | None) -> None:
+        room.acquire()
+        ready.append(item)
+        if len(ready) == 1:
+            # The loop is closed if the command has failed in the meantime.
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(arrived.set)
+
     def read() -> None:
-        ending: Exception | None = None
-        # The loop is closed if the command has failed in the meantime.
-        with suppress(RuntimeError):
-            try:
-                for record in records:
-                    room.acquire()
-                    loop.call_soon_threadsafe(ready.put_nowait, record)
-            except Exception as error:
-                ending = error
-            loop.call_soon_threadsafe(ready.put_nowait, ending)
+        try:
+            for record in records:
+                hand_over(record)
+            hand_over(None)
+        except Exception as error:
+            hand_over(error)
 
     # A daemon, because a pipe that stays open would otherwise keep the command from exiting.
     threading.Thread(target=read, daemon=True).start()
-    chunk: list[Record[T]] = []
-    characters = 0
-    while isinstance(item := await ready.get(), Record):
-        room.release()
-        chunk.append(item)
-        characters += size(item.value) if item.value else 0
-        if ready.empty() or len(chunk) == _ROWS_A_CALL or characters > _CHARS_A_CALL:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
+    while True:
+        while not ready:
+            await arrived.wait()
+            arrived.clear()
+        chunk: list[Record[T]] = []
+        characters = 0
+        while ready and isinstance(item := ready[0], Record) and characters <= _CHARS_A_CALL:
+            ready.popleft()
+            chunk.append(item)
+            characters += size(item.value) if item.value else 0
+        if not chunk:
+            if isinstance(ending := ready[0], Exception):
+                raise ending
+            return
+        room.release(len(chunk))
         yield chunk
-    if item:
-        raise item
+        # Lets the reader fill up again, so that the next chunk is not a single row.
+        await asyncio.sleep(_REFILL_SECONDS)

@@ -50,10 +50,10 @@ def supervise(serve: Serve, count: int, host: str, port: int, ready: Callable[[s
         except KeyboardInterrupt:
             pass
         finally:
-            for worker in multiprocessing.active_children():
-                worker.terminate()
-            for worker in multiprocessing.active_children():
-                worker.join()
+            for child in multiprocessing.active_children():
+                child.terminate()
+            for child in multiprocessing.active_children():
+                child.join()
 
 
 def _reserve(host: str, port: int) -> socket.socket:

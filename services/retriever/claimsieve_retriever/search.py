@@ -17,6 +17,8 @@ from claimsieve_retriever.relevance import blended, squashed_bm25
 
 # Rows taken from each index. BERTScore alone has no index of its own, so it looks much further.
 _SHORTLIST = 16
+# What can pass the cut-off is near the top of one of them.
+_RELEVANT_SHORTLIST = 8
 _BERTSCORE_SHORTLIST = 256
 _DIGITS = 5
 
@@ -34,9 +36,8 @@ class Search:
     def run(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> list[Ranking]:
         if not self.allowed.any():
             return [Ranking(()) for _ in texts]
-        depth = max(
-            _BERTSCORE_SHORTLIST if self.method is RetrievalMethod.BERTSCORE else _SHORTLIST, self.top_k
-        )
+        depth = _BERTSCORE_SHORTLIST if self.method is RetrievalMethod.BERTSCORE else _SHORTLIST
+        depth = max(_RELEVANT_SHORTLIST if self.relevant_only else depth, self.top_k)
         nearest = self._nearest(embeddings, depth)
         return [self._rank(*query, depth) for query in zip(texts, embeddings, nearest, strict=True)]
 

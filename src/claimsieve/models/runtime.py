@@ -1,10 +1,13 @@
 """A prepared model in memory: tokens in, the graph's raw output out."""
 
+import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
 from claimsieve.batching import BatchPolicy
@@ -25,20 +28,39 @@ _POLICIES = {
     Device.CUDA: BatchPolicy(token_budget=24_576, step=8, mix_widths=True),
 }
 
+# The threads that are in any model now.
+_running: set[int] = set()
+
 
 class Model:
     def __init__(self, recipe: Recipe, prepared: Path, target: Target) -> None:
         self.recipe = recipe
         self.target = target
-        self.policy = _POLICIES[target.device]
+        on_cpu = target.device is Device.CPU
+        self.policy = replace(_POLICIES[target.device], lanes=target.threads if on_cpu else 1)
         self.encode = Encoder(Tokenizer.from_file(str(prepared / TOKENIZER)), recipe.manifest.max_tokens)
-        self._session = open_session(prepared / PREPARED_GRAPH, target)
+        self._graph = prepared / PREPARED_GRAPH
+        self._session = open_session(self._graph, target)
+        self._one_core_session = None if self.policy.lanes > 1 else self._session
+        self._opening = threading.Lock()
         self._inputs = {graph_input.name for graph_input in self._session.get_inputs()}
 
     def run(self, batch: Sequence[Tokens], width: int) -> Floats:
         feed = padded(batch, width, self.recipe.manifest.pad_id)
-        output: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        # A lone batch finishes soonest on all the cores. Several get a quarter more done on one core each.
+        _running.add(threading.get_ident())
+        try:
+            session = self._session if len(_running) == 1 else self._on_one_core()
+            output: Floats = session.run(None, {name: feed[name] for name in self._inputs})[0]
+        finally:
+            _running.discard(threading.get_ident())
         return output
+
+    def _on_one_core(self) -> InferenceSession:
+        with self._opening:
+            if self._one_core_session is None:
+                self._one_core_session = open_session(self._graph, replace(self.target, threads=1))
+            return self._one_core_session
 
     def run_one(self, item: Input) -> Floats:
         """A classifier's logits, or an embedder's vector for each token."""

@@ -119,7 +119,7 @@ def _resume(checkpoint: Checkpoint, trained: Sequence[torch.Tensor], optimiser: 
     state = torch.load(checkpoint.path, map_location="cpu", weights_only=True)
     if state["fingerprint"] != checkpoint.fingerprint:
         raise FailedPreconditionError(
-            f"{checkpoint.path} is from a run with other data or settings; repeat that run, or delete the file"
+            f"{checkpoint.path} is from a run with other data or settings; repeat that run, or delete it"
         )
     for weight, values in zip(trained, state["weights"], strict=True):
         weight.data.copy_(values)

@@ -29,10 +29,12 @@ class Run:
         return Checkpoint(path, hashlib.sha256(inputs.encode(errors="replace")).hexdigest())
 
     def card(self, source: str, result: str) -> str:
-        counts = Counter(str(item.stance) for item in self.train)
+        counts = ", ".join(
+            f"{n:,} {label}" for label, n in Counter(item.stance for item in self.train).items()
+        )
         return (
             f"# {self.folder.name}\n\nA LoRA adapter on {source}, written by `claimsieve train`.\n\n"
-            f"- Data: {len(self.train):,} labelled pairs ({', '.join(f'{n:,} {label}' for label, n in counts.items())})"
+            f"- Data: {len(self.train):,} labelled pairs ({counts})"
             f" and {len(self.unlabelled):,} unlabelled ones.\n"
             f"- Settings: `{self.settings.model_dump_json()}`\n- {result}\n"
         )

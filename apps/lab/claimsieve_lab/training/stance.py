@@ -74,7 +74,8 @@ def train_stance(run: Run) -> None:
     )
     predicted = calibration.apply(logits).argmax(axis=1)
     truth = np.where(right[np.arange(len(right)), predicted], predicted, right.argmax(axis=1))
-    result = f"Macro F1 on the {len(truth):,} calibration pairs: {100 * f1_score(truth, predicted, average='macro'):.1f}"
+    f1 = f1_score(truth, predicted, average="macro")
+    result = f"Macro F1 on the {len(truth):,} calibration pairs: {100 * f1:.1f}"
     log.info("%s", result)
     manifest = trainee.manifest.model_copy(update={"calibration": calibration})
     write_recipe(

@@ -1,0 +1,102 @@
+"""The shipped models through the serving code, so that quality cannot slip unseen.
+
+hard_cases.jsonl is model-written and model-labelled, and no model was trained on it.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from claimsieve import Client, Pair, Post
+from claimsieve.types import LabelledText
+from support.processes import PATIENCE, ROOT, Cli
+
+HARD_FILE = Path(__file__).with_name("hard_cases.jsonl")
+HARD = [json.loads(line) for line in HARD_FILE.read_text(encoding="utf-8").splitlines()]
+VALIDATION = ROOT / "training/pairs/validation-written.jsonl"
+CANCER = "Masks cause cancer"
+
+CODED_SLANG = pytest.mark.xfail(reason="the models do not know 'the juice' as a vaccine", strict=True)
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory) -> Iterator[Client]:
+    """Over a bank of the hard cases' claims, most of which share a subject."""
+    with (
+        Cli(tmp_path_factory.mktemp("hard")).serving("--bank", HARD_FILE) as served,
+        Client(served.address, timeout=PATIENCE) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, id=str(line), marks=[CODED_SLANG] * ("the juice" in case["post"]))
+        for line, case in enumerate(HARD, 1)
+    ],
+)
+def test_a_hard_case_gets_its_stance_and_verdict(client, case):
+    response = client.classify(case["post"])
+    stances = {match.claim: match.stance for match in response.matches}
+    assert stances.get(case["claim"], "unrelated") == case["stance"]
+    assert (response.verdict == "spreads") == (case["stance"] == "agree")
+
+
+@pytest.mark.parametrize(
+    ("reply", "context", "verdict"),
+    [
+        ("Absolute rubbish, stop sharing this.", "Wearing a mask gives you cancer!", "refutes"),
+        ("So true. Everyone needs to read this.", "Wearing a mask gives you cancer!", "spreads"),
+        ("Are you coming to dinner on Friday?", "Wearing a mask gives you cancer!", "no_match"),
+        ("Thank you for setting this straight.", "No, masks do not cause cancer.", "refutes"),
+    ],
+)
+def test_a_reply_has_its_own_authors_stance(client, reply, context, verdict):
+    assert client.classify(Post(reply, context=context)).verdict == verdict
+
+
+def test_an_article_that_debunks_its_own_title_refutes_it(client):
+    body = (
+        "That is what a viral post says. It is false: masks have been worn for a century with no such effect."
+    )
+    assert client.classify(Post(body, extra=(LabelledText("title", CANCER),))).verdict == "refutes"
+
+
+@pytest.mark.parametrize(
+    "post", ["thanks bae, see you soon", "What a view! #sunset", "Trust me, check it out. Link in bio"]
+)
+def test_a_vague_post_takes_no_stance_on_a_far_claim(client, post):
+    claims = (
+        CANCER,
+        "The election was stolen.",
+        "A wife discovers that her husband is meeting a neighbour in their RV.",
+    )
+    assert {result.stance for result in client.score_stance(Pair(post, claim) for claim in claims)} == {
+        "unrelated"
+    }
+
+
+def test_stance_on_unseen_subjects_stays_above_its_floor(cli):
+    metrics = json.loads(cli("evaluate", "stance", "--input", VALIDATION, "--sample", 400).stdout)["metrics"]
+    assert metrics["macro_f1_four_class"]["value"] >= 0.88
+    assert metrics["ece_top_label"]["value"] <= 0.05
+
+
+def test_the_pipeline_on_unseen_subjects_stays_within_its_bounds(cli):
+    metrics = json.loads(cli("evaluate", "pipeline", "--input", VALIDATION, "--sample", 400).stdout)[
+        "metrics"
+    ]
+    assert metrics["spreaders_caught"]["value"] >= 0.72
+    assert metrics["debunkers_accused"]["value"] <= 0.08
+    assert metrics["bystanders_accused"]["value"] <= 0.05
+
+
+def test_no_subject_or_claim_is_in_two_splits():
+    names = ("train-written", "validation-written", "test")
+    files = [(VALIDATION.parent / f"{name}.jsonl").read_text(encoding="utf-8") for name in names]
+    for field in ("subject", "claim"):
+        splits = [{json.loads(line)[field] for line in text.splitlines()} for text in files]
+        assert sum(map(len, splits)) == len(set().union(*splits))
