@@ -93,6 +93,7 @@ def speed(options: argparse.Namespace, product: Product, folder: Path) -> None:
                         "repeat": False,
                         "warm_up": 0,
                         "duration": 600,
+                        "timeout": 600,
                         **spread,
                         **plan,
                     }

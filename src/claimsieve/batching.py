@@ -1,6 +1,6 @@
 """Lets many callers share a model's batches.
 
-Items are grouped by padded length. Callers take turns, so a bulk call delays a small one by one batch.
+Items are grouped by padded length. Bulk calls take turns, so each delays a small call by one batch.
 A caller that is cancelled has its waiting items dropped.
 """
 
@@ -102,7 +102,9 @@ class Batcher(Generic[Item, Result]):
                     del call.waiting[candidate]
             if len(batch) == rows:
                 break
-        self._calls.rotate(-1)
+        # A small call keeps its place until it is done, rather than queue anew for each of its widths.
+        if len(self._calls[0].items) > _FEW:
+            self._calls.rotate(-1)
         return batch, width
 
 
