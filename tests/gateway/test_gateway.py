@@ -162,3 +162,20 @@ async def test_a_variant_worded_as_a_denial_does_not_accuse_a_debunker() -> None
 
 async def test_a_variant_that_is_a_question_is_not_judged() -> None:
     assert await stance_through_variant("Can bats see?", "Can bats see?", "") == []
+
+
+async def test_a_long_posts_unrelated_passages_are_not_judged_with_their_neighbours() -> None:
+    filler = "\n\n".join(
+        f"Paragraph {n} tells of the garden, the weather and the long drive home in the rain."
+        for n in range(40)
+    )
+    stance = FakeStance(
+        lambda pair: {"agree": 0.0, "disagree": 0.0, "agree" if "blind" in pair.post else "unrelated": 1.0}
+    )
+    post = Post(
+        f"{filler}\n\nAs everybody knows, and as my grandfather so often used to tell us all, bats are blind."
+    )
+    response = await Gateway(FakeRetriever(), stance).classify(calls.ClassifyRequest(post))
+    [window] = stance.requests[-1].pairs
+    assert response.verdict == "spreads"
+    assert "Paragraph 39" in window.post

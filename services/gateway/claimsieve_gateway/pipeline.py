@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from claimsieve import calls, limits
@@ -16,6 +16,7 @@ from claimsieve.types import (
     OperatingPoint,
     Pair,
     Post,
+    Probabilities,
     Query,
     Reason,
     Score,
@@ -29,6 +30,11 @@ from claimsieve_gateway.verdict import across_wordings, decide, stance_at
 _CANDIDATES = 5
 # The relevance from which an NLI model's neutral means that the post discusses the claim.
 _ON_TOPIC = 0.7
+# The probability of `unrelated` from which a passage's neighbours are not worth reading.
+_STRAY = 0.9
+# Every passage of a long post is another chance of a false alarm, so each must come nearer than a short
+# post. 31 of the 32 claims in the validation set's longer posts do.
+_EXCERPT_CUTOFF = 0.2
 
 
 class Pipeline:
@@ -61,6 +67,7 @@ class Pipeline:
         found = [_leads(reading, [next(rankings).matches for _ in reading.parts]) for reading in readings]
         marks.append(time.perf_counter())
 
+        found = await self._without_strays(found, options.stance_model)
         pairs = tuple(dict.fromkeys(pair for leads in found for lead in leads for pair in lead.pairs))
         # Called even with no pairs: it names the model and threshold, and shows whether the service is up.
         scored = await self._stance.score(calls.ScoreRequest(pairs, options.stance_model, screened=True))
@@ -87,8 +94,26 @@ class Pipeline:
             )
         return responses
 
+    async def _without_strays(self, found: list[list["_Lead"]], model: str) -> list[list["_Lead"]]:
+        """Judges a long post's passages alone first. Most are about nothing, and windows cost far more."""
+        alone = {
+            lead: replace(lead.pairs[-1], post=lead.part.query)
+            for leads in found
+            for lead in leads
+            if lead.part.excerpt
+        }
+        if not alone:
+            return found
+        scored = await self._stance.score(calls.ScoreRequest(tuple(alone.values()), model, screened=True))
+        strays = {
+            lead
+            for lead, score in zip(alone, scored.scores, strict=True)
+            if _read(score, lead).unrelated >= _STRAY
+        }
+        return [[lead for lead in leads if lead not in strays] for leads in found]
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, eq=False)
 class _Lead:
     part: Part
     candidate: Candidate
@@ -101,6 +126,8 @@ def _leads(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[
     nearest: dict[tuple[str, str], tuple[Part, Candidate]] = {}
     for part, ranked in zip(reading.parts, candidates, strict=True):
         for candidate in ranked:
+            if part.excerpt and candidate.relevance < _EXCERPT_CUTOFF:
+                continue
             key = (part.window, candidate.id)
             if key not in nearest or candidate.relevance > nearest[key][1].relevance:
                 nearest[key] = (part, candidate)
@@ -118,12 +145,13 @@ def _leads(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[
     return leads
 
 
+def _read(score: Score, lead: _Lead) -> Probabilities:
+    return as_probabilities(score.probabilities, on_topic=lead.candidate.relevance >= _ON_TOPIC)
+
+
 def _match(lead: _Lead, scores: Mapping[Pair, Score], threshold: float) -> Match:
     candidate = lead.candidate
-    on_topic = candidate.relevance >= _ON_TOPIC
-    probabilities = across_wordings(
-        [as_probabilities(scores[pair].probabilities, on_topic=on_topic) for pair in lead.pairs]
-    )
+    probabilities = across_wordings([_read(scores[pair], lead) for pair in lead.pairs])
     return Match(
         id=candidate.id,
         claim=candidate.claim,

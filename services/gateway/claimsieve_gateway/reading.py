@@ -21,6 +21,8 @@ class Part:
     query: str
     window: str
     evidence: Evidence
+    excerpt: bool = False
+    """Whether the query is the author's passage in a post too long to be judged whole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,10 @@ def read(post: Post) -> Reading:
         is_foreign(text, post.language) for text in [text for text in texts if has_content(text)] or quoted
     ):
         return Reading(refusal=Reason.UNSUPPORTED_LANGUAGE)
-    parts = [Part(text, _window(texts, index), evidence) for index, (text, evidence) in enumerate(passages)]
+    long = sum(map(len, texts)) > WINDOW_CHARS
+    parts = [
+        Part(text, _window(texts, index), evidence, long) for index, (text, evidence) in enumerate(passages)
+    ]
     parts += [Part(text, parts[0].window, parts[0].evidence) for text in quoted]
     return Reading(tuple(part for part in parts if has_content(part.query)) or tuple(parts), context)
 
