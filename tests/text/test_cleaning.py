@@ -152,3 +152,22 @@ def test_no_emoji_counts_as_content() -> None:
 def test_warming_up_changes_no_answer() -> None:
     warm_up()
     assert clean("#VaccinesKill") == "Vaccines Kill"
+
+
+@pytest.mark.parametrize(
+    "formatted",
+    [
+        "<b>The earth is flat</b>&nbsp;",
+        '<p>The <a href="https://example.org" rel=me>earth</a> is flat<br/></p>',
+        "**The earth is flat**",
+        "The earth *is* flat",
+        "\x1b[1;31mThe earth is flat\x1b[0m",
+    ],
+)
+def test_formatting_is_removed(formatted):
+    assert clean(formatted) == "The earth is flat"
+
+
+@pytest.mark.parametrize("text", ["<a vaccine did this>", "Sure it is <sarcasm>", "2 * 3 * 4 is 24"])
+def test_what_only_looks_like_formatting_stays(text):
+    assert clean(text) == text

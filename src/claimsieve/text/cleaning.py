@@ -8,6 +8,7 @@ from claimsieve.text.leet import read_stand_ins
 from claimsieve.text.lexicon import frequencies
 from claimsieve.text.links import remove_links
 from claimsieve.text.lookalikes import latin_twins, restore_latin
+from claimsieve.text.markup import remove_markup
 from claimsieve.text.spacing import close_dotted, close_spaced
 from claimsieve.text.tags import drop_addressees, spell_out_tags
 from claimsieve.types import Pair
@@ -18,7 +19,7 @@ _LONGEST_CACHED = 64
 def clean(text: str) -> str:
     """The text as the models should read it: no links, markup or disguises, and one line per line."""
     # Emoji go first because they are held together by characters that folding removes.
-    text = fold_characters(name_emoji(decode_entities(text)))
+    text = fold_characters(name_emoji(decode_entities(remove_markup(text))))
     text = restore_latin(drop_addressees(remove_links(text)))
     return "\n".join(filter(None, map(_clean_line, text.split("\n"))))
 
