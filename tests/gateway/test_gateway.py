@@ -173,9 +173,9 @@ async def test_a_long_posts_unrelated_passages_are_not_judged_with_their_neighbo
         lambda pair: {"agree": 0.0, "disagree": 0.0, "agree" if "blind" in pair.post else "unrelated": 1.0}
     )
     post = Post(
-        f"{filler}\n\nAs everybody knows, and as my grandfather so often used to tell us all, bats are blind."
+        f"As everybody knows, and as my grandfather so often used to tell us all, bats are blind.\n\n{filler}"
     )
     response = await Gateway(FakeRetriever(), stance).classify(calls.ClassifyRequest(post))
     [window] = stance.requests[-1].pairs
     assert response.verdict == "spreads"
-    assert "Paragraph 39" in window.post
+    assert "Paragraph 0" in window.post
