@@ -48,10 +48,14 @@ def match_count(count: int, field: str) -> int:
     return count or DEFAULT_MATCHES
 
 
-def check_batch(items: Sized, characters: int, field: str) -> None:
+def required_items(items: Sized, limit: int, field: str) -> None:
     if not len(items):
-        raise InvalidArgumentError(f"is empty; send 1 to {BATCH_ITEMS:,} items", field)
-    at_most(items, BATCH_ITEMS, field)
+        raise InvalidArgumentError(f"is empty; send 1 to {limit:,} items", field)
+    at_most(items, limit, field)
+
+
+def check_batch(items: Sized, characters: int, field: str) -> None:
+    required_items(items, BATCH_ITEMS, field)
     if characters > BATCH_CHARS:
         raise InvalidArgumentError(
             f"has {characters:,} characters in all; the limit is {BATCH_CHARS:,}", field

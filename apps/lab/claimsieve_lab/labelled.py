@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import Column, Row, pair_columns, read_rows, records
+from claimsieve.files import Column, Row, pair_columns, read_rows, records, refuse_bad_rows
 from claimsieve.files.columns import name_key
 from claimsieve.types import Pair, Stance
 
@@ -29,7 +29,6 @@ _SYNONYMS = {
     Stance.UNRELATED: f"irrelevant not_relevant na n/a none no_stance neither not_enough_info {_NEUTRAL}",
 }
 _LABELS = {name_key(word): stance for stance, words in _SYNONYMS.items() for word in (stance, *words.split())}
-_PROBLEMS_SHOWN = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,12 +96,10 @@ def read_whole(path: str | Path, rows: Iterable[Row], build: Callable[[Row], T])
     values, problems = [], []
     for record in records(rows, build):
         if record.value is None:
-            problems.append(f"  line {record.line}: {record.error}")
+            problems.append((record.line, record.error))
         else:
             values.append(record.value)
-    if problems:
-        more = [f"  and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
-        raise InvalidArgumentError("\n".join([f"{path} was not used:", *problems[:_PROBLEMS_SHOWN], *more]))
+    refuse_bad_rows(path, problems)
     if not values:
         raise InvalidArgumentError(f"{path} has no rows")
     return values

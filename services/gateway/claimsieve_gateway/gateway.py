@@ -26,7 +26,7 @@ class Gateway:
 
     async def batch_classify(self, request: calls.BatchClassifyRequest) -> calls.BatchClassifyResponse:
         _check_options(request.options)
-        limits.check_batch(request.posts, 0, "posts")
+        limits.required_items(request.posts, limits.BATCH_ITEMS, "posts")
         errors = {}
         for position, post in enumerate(request.posts):
             try:

@@ -11,7 +11,7 @@ from claimsieve.files.entries import entry_columns, read_entries
 from claimsieve.files.export import WRITE_FORMATS, write_entries
 from claimsieve.files.formats import FORMATS
 from claimsieve.files.posts import pair_columns, post_columns, read_pairs, read_posts, to_pair, to_post
-from claimsieve.files.reader import read_rows, records
+from claimsieve.files.reader import read_rows, records, refuse_bad_rows
 from claimsieve.files.rows import Record, Row
 from claimsieve.files.writers import CsvWriter, to_plain
 
@@ -34,6 +34,7 @@ __all__ = [
     "read_posts",
     "read_rows",
     "records",
+    "refuse_bad_rows",
     "to_pair",
     "to_plain",
     "to_post",

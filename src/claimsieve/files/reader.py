@@ -20,6 +20,7 @@ from claimsieve.files.workbooks import read_workbook
 
 T = TypeVar("T")
 
+_PROBLEMS_SHOWN = 20
 _ZIP = b"PK\x03\x04"
 _DOCUMENT = re.compile(r"\s*(?:[\[{]\s*$|\[\s*\{)")
 
@@ -54,6 +55,14 @@ def records(rows: Iterable[Row], build: Callable[[Row], T]) -> Iterator[Record[T
         except InvalidArgumentError as invalid:
             value, error = None, str(invalid)
         yield Record(row.line, row.id, value, error)
+
+
+def refuse_bad_rows(path: str | Path, problems: Sequence[tuple[int, str]]) -> None:
+    """For files that are used whole or not at all. `problems` holds each bad row's line and error."""
+    if problems:
+        shown = [f"  line {line}: {error}" for line, error in problems[:_PROBLEMS_SHOWN]]
+        more = [f"  and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
+        raise InvalidArgumentError("\n".join([f"{path} was not used:", *shown, *more]))
 
 
 def _open_rows(

@@ -74,9 +74,7 @@ class BankEditor:
         return await self._edit(request.bank, "delete", delete)
 
     async def import_entries(self, request: calls.ImportEntriesRequest) -> calls.ImportEntriesResponse:
-        if not request.entries:
-            raise InvalidArgumentError(f"is empty; send 1 to {limits.IMPORT_ENTRIES:,} items", "entries")
-        limits.at_most(request.entries, limits.IMPORT_ENTRIES, "entries")
+        limits.required_items(request.entries, limits.IMPORT_ENTRIES, "entries")
 
         def import_all(edit: Edit) -> calls.ImportEntriesResponse:
             given = _by_id(request.entries)

@@ -5,13 +5,11 @@ from pathlib import Path
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import read_entries
+from claimsieve.files import read_entries, refuse_bad_rows
 from claimsieve.types import Entry
 from claimsieve_retriever.bank import rules
 
 STARTER = Path(__file__).parent / "starter.jsonl"
-
-_PROBLEMS_SHOWN = 20
 
 
 def load_entries(
@@ -23,7 +21,7 @@ def load_entries(
 ) -> list[Entry]:
     """Entries come back as the file gave them, apart from their ids."""
     entries: dict[str, tuple[int, Entry]] = {}
-    problems: list[str] = []
+    problems: list[tuple[int, str]] = []
     for record in read_entries(path, claim_column=claim_column, id_column=id_column, format=format):
         try:
             if record.value is None:
@@ -36,9 +34,7 @@ def load_entries(
                     f"repeats the {'id' if record.value.id else 'claim'} of line {line} with other values"
                 )
         except InvalidArgumentError as error:
-            problems.append(f"  line {record.line}: {error}")
+            problems.append((record.line, str(error)))
         limits.at_most(entries, limits.IMPORT_ENTRIES, str(path))
-    if problems:
-        more = [f"  and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
-        raise InvalidArgumentError("\n".join([f"{path} was not used:", *problems[:_PROBLEMS_SHOWN], *more]))
+    refuse_bad_rows(path, problems)
     return [entry for _, entry in entries.values()]
