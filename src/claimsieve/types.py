@@ -44,6 +44,12 @@ class Stance(StrEnum):
     UNRELATED = auto()
 
 
+class Sentiment(StrEnum):
+    POSITIVE = auto()
+    NEUTRAL = auto()
+    NEGATIVE = auto()
+
+
 class OperatingPoint(StrEnum):
     PRECISE = auto()
     BALANCED = auto()

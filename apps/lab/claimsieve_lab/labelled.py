@@ -5,14 +5,16 @@ A file is read whole, and any bad row stops it: a figure over a file with rows m
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import Column, Row, pair_columns, read_rows, records, refuse_bad_rows
+from claimsieve.files import Column, Row, cell_choice, pair_columns, read_rows, records, refuse_bad_rows
 from claimsieve.files.columns import name_key
-from claimsieve.types import Pair, Stance
+from claimsieve.sentiment import AS_STANCES, question
+from claimsieve.types import Pair, Sentiment, Stance
 
 T = TypeVar("T")
 
@@ -89,6 +91,27 @@ def read_labelled(
     ]
     four = any(item.stance is Stance.DISCUSS for item in pairs)
     return Labelled(pairs, FOUR_CLASSES if four else THREE_CLASSES)
+
+
+def read_sentiments(
+    path: str | Path, *, text_column: str | None = None, label_column: str | None = None
+) -> list[LabelledPair]:
+    """A row with no target is about the post as a whole."""
+    columns = [
+        pair_columns(text_column, None)[0],
+        Column("target", ("aspect",)),
+        Column("sentiment", ("label", "polarity"), required=True, chosen=label_column, flag="--label-column"),
+    ]
+
+    def build(row: Row) -> LabelledPair:
+        pair = question(row.text("post"), row.text("target"))
+        limits.check_pair(pair, "row")
+        sentiment = row.read("sentiment", partial(cell_choice, Sentiment))
+        if sentiment is None:
+            raise InvalidArgumentError(f"is empty; use one of {', '.join(Sentiment)}", "sentiment")
+        return LabelledPair(pair, AS_STANCES[sentiment], row.id)
+
+    return read_whole(path, read_rows(path, columns), build)
 
 
 def read_whole(path: str | Path, rows: Iterable[Row], build: Callable[[Row], T]) -> list[T]:

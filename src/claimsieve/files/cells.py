@@ -5,8 +5,12 @@ import json
 import re
 from datetime import date, datetime, time
 from decimal import Decimal
+from enum import StrEnum
+from typing import TypeVar
 
 from claimsieve.errors import InvalidArgumentError
+
+E = TypeVar("E", bound=StrEnum)
 
 NESTED = "holds a list or an object where text is wanted"
 
@@ -75,3 +79,11 @@ def guard(text: str) -> str:
 
 def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def cell_choice(kind: type[E], value: object) -> E | None:
+    text = cell_text(value).strip()
+    try:
+        return kind(text.lower()) if text else None
+    except ValueError:
+        raise InvalidArgumentError(f"is {text[:60]!r}; use one of {', '.join(kind)}") from None

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import fields, replace
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files.cells import cell_array, cell_list, cell_text, unguard
+from claimsieve.files.cells import cell_array, cell_choice, cell_list, cell_text, unguard
 from claimsieve.files.columns import Column, name_key
 from claimsieve.files.dates import cell_date
 from claimsieve.files.reader import read_rows, records
 from claimsieve.files.rows import Record, Row
 from claimsieve.types import Entry, FactCheck, Severity, State
-
-E = TypeVar("E", bound=StrEnum)
 
 CLAIM_ALIASES = ("misconception", "vclaim", "statement", "myth")
 LIST_SEPARATORS = {"variants": "|", "tags": ",;|"}
@@ -65,20 +61,12 @@ def _to_entry(row: Row) -> Entry:
         variants=row.read("variants", partial(cell_list, separators=LIST_SEPARATORS["variants"])),
         correction=row.text("correction"),
         tags=row.read("tags", partial(cell_list, separators=LIST_SEPARATORS["tags"])),
-        severity=row.read("severity", partial(_choice, Severity)),
-        state=row.read("state", partial(_choice, State)),
+        severity=row.read("severity", partial(cell_choice, Severity)),
+        state=row.read("state", partial(cell_choice, State)),
         false_from=row.read("false_from", cell_date),
         false_until=row.read("false_until", cell_date),
         fact_checks=row.read("fact_checks", _fact_checks),
     )
-
-
-def _choice(kind: type[E], value: object) -> E | None:
-    text = cell_text(value).strip()
-    try:
-        return kind(text.lower()) if text else None
-    except ValueError:
-        raise InvalidArgumentError(f"is {text[:60]!r}; use one of {', '.join(kind)}") from None
 
 
 def _fact_checks(value: object) -> tuple[FactCheck, ...]:

@@ -22,7 +22,7 @@ Base = Annotated[
 Epochs = Annotated[int | None, Option(help="Passes over the data; 3 by default.")]
 Seed = Annotated[int | None, Option(help="Fixes the order of the pairs and the first weights; 0 by default.")]
 LabelColumn = Annotated[
-    str | None, Option(help="The column with the stances.", rich_help_panel="Reading files")
+    str | None, Option(help="The column with the labels.", rich_help_panel="Reading files")
 ]
 
 
@@ -125,3 +125,43 @@ def embedder(
 
     train_embedder(Run(folder, chosen, machine, pairs))
     say(f"Wrote the recipe to {folder}. Use it with CLAIMSIEVE_EMBEDDER={name or folder}")
+
+
+@app.command()
+def sentiment(
+    input: Annotated[
+        Path, Option("--input", "-i", help="Posts with a `sentiment`, and optionally its `target`.")
+    ],
+    name: Name = None,
+    output: Folder = None,
+    overwrite: Overwrite = False,
+    validation: Annotated[
+        Path | None, Option(help="Labelled posts for calibration. By default 15% of the input.")
+    ] = None,
+    settings: SettingsFile = None,
+    base: Base = None,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    text_column: options.TextColumn = None,
+    label_column: LabelColumn = None,
+    device: options.DeviceName = None,
+) -> None:
+    """Fit a model of sentiment, overall and towards a target."""
+    from claimsieve.sentiment import AS_STANCES, DEFAULT_MODEL
+    from claimsieve.settings import Settings
+    from claimsieve_lab.labelled import read_sentiments
+    from claimsieve_lab.training.settings import TrainSettings
+
+    folder, machine = recipe_destination(name, output, overwrite), backend.settings(Settings, device=device)
+    chosen = TrainSettings.from_file(settings, DEFAULT_MODEL, base=base, epochs=epochs, seed=seed)
+    pairs, held_out = (
+        read_sentiments(path, text_column=text_column, label_column=label_column) if path else []
+        for path in (input, validation)
+    )
+    require_training()
+    from claimsieve_lab.training.run import Run
+    from claimsieve_lab.training.stance import train_stance
+
+    outputs = tuple((str(label), stance) for label, stance in AS_STANCES.items())
+    train_stance(Run(folder, chosen, machine, pairs, held_out, outputs=outputs))
+    say(f"Wrote the recipe to {folder}. Use it with --sentiment-model {name or folder}")

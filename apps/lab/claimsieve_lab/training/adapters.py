@@ -1,5 +1,6 @@
 """Gets a model ready to train: a published one with a new adapter, or a recipe with its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,10 @@ from claimsieve_lab.export.hub import load_classifier, load_embedder
 from claimsieve_lab.lean import forward_pass
 from claimsieve_lab.training.settings import TrainSettings
 
-LABELS = tuple(map(str, Stance))
+Outputs = Sequence[tuple[str, Stance | None]]
+"""Each output's label, and the stance whose weights in the base's head it starts from."""
+
+STANCES: Outputs = tuple((str(stance), stance) for stance in Stance)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +47,7 @@ class Trainee:
         ).to(device)
 
 
-def open_trainee(settings: TrainSettings, kind: Kind, home: Path) -> Trainee:
+def open_trainee(settings: TrainSettings, kind: Kind, home: Path, outputs: Outputs = STANCES) -> Trainee:
     torch.manual_seed(settings.seed)
     source, stored, earlier = settings.base, {}, None
     if source in recipe.installed(home) or (Path(source) / recipe.MANIFEST).is_file():
@@ -64,20 +68,21 @@ def open_trainee(settings: TrainSettings, kind: Kind, home: Path) -> Trainee:
         limit = min(tokenizer.model_max_length, 512)
         manifest = earlier or Manifest(kind=kind, input="pair", max_tokens=limit)
     model.load_state_dict(stored, strict=False)
-    if kind == "classifier":
-        _give_four_outputs(model)
+    labels = tuple(label for label, _ in outputs) if kind == "classifier" else ()
+    if labels and not (earlier and earlier.labels == labels):
+        _give_outputs(model, outputs)
     sizes = {"max_tokens": settings.max_tokens, "max_chars": settings.max_chars}
     update = {name: size for name, size in sizes.items() if size} | {"pad_id": tokenizer.pad_token_id}
-    manifest = manifest.model_copy(update={"labels": LABELS if kind == "classifier" else (), **update})
+    manifest = manifest.model_copy(update={"labels": labels, **update})
     return Trainee(_with_lora(model, stored, settings.rank), tokenizer, source, manifest)
 
 
-def _give_four_outputs(model: Any) -> None:
-    """Each stance starts from the output that meant the same; NLI's neutral serves for two."""
+def _give_outputs(model: Any, outputs: Outputs) -> None:
+    """Each starts from the old output that meant the same; NLI's neutral serves for two stances."""
     name, old = [
         (name, layer) for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear)
     ][-1]
-    new = torch.nn.Linear(old.in_features, len(LABELS))
+    new = torch.nn.Linear(old.in_features, len(outputs))
     labels = [label.lower() for _, label in sorted(model.config.id2label.items())]
     try:
         rows = {stance: row for row, stance in enumerate(stance_columns(labels))}
@@ -86,12 +91,12 @@ def _give_four_outputs(model: Any) -> None:
     if NEUTRAL in labels:
         rows.setdefault(Stance.DISCUSS, labels.index(NEUTRAL))
     with torch.no_grad():
-        for index, stance in enumerate(Stance):
+        for index, (_, stance) in enumerate(outputs):
             if stance in rows:
                 new.weight[index], new.bias[index] = old.weight[rows[stance]], old.bias[rows[stance]]
     model.set_submodule(name, new)
-    model.num_labels = len(LABELS)
-    model.config.id2label = dict(enumerate(LABELS))
+    model.num_labels = len(outputs)
+    model.config.id2label = {index: label for index, (label, _) in enumerate(outputs)}
 
 
 def _with_lora(model: Any, stored: dict[str, torch.Tensor], rank: int) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 from claimsieve.settings import Settings
 from claimsieve.types import Pair
 from claimsieve_lab.labelled import LabelledPair
+from claimsieve_lab.training.adapters import STANCES, Outputs
 from claimsieve_lab.training.loop import Checkpoint
 from claimsieve_lab.training.settings import TrainSettings
 
@@ -22,6 +23,7 @@ class Run:
     validation: Sequence[LabelledPair] = ()
     unlabelled: Sequence[Pair] = ()
     teachers: Sequence[str] = ()
+    outputs: Outputs = STANCES
 
     def checkpoint(self) -> Checkpoint:
         inputs = repr((self.settings, self.train, self.unlabelled, self.teachers))
@@ -29,9 +31,8 @@ class Run:
         return Checkpoint(path, hashlib.sha256(inputs.encode(errors="replace")).hexdigest())
 
     def card(self, source: str, result: str) -> str:
-        counts = ", ".join(
-            f"{n:,} {label}" for label, n in Counter(item.stance for item in self.train).items()
-        )
+        counted = Counter(item.stance for item in self.train)
+        counts = ", ".join(f"{counted[stance]:,} {label}" for label, stance in self.outputs if stance)
         return (
             f"# {self.folder.name}\n\nA LoRA adapter on {source}, written by `claimsieve train`.\n\n"
             f"- Data: {len(self.train):,} labelled pairs ({counts})"

@@ -18,7 +18,7 @@ from claimsieve.text import clean, cleaned_pair
 from claimsieve.types import Pair, Stance
 from claimsieve_lab.export.writer import write_recipe
 from claimsieve_lab.labelled import LabelledPair
-from claimsieve_lab.training.adapters import Trainee, open_trainee
+from claimsieve_lab.training.adapters import STANCES, Trainee, open_trainee
 from claimsieve_lab.training.calibration import calibrate
 from claimsieve_lab.training.loop import Batch, by_length, fit, mixed_precision, tensors, torch_device
 from claimsieve_lab.training.run import Run
@@ -32,10 +32,10 @@ _TOKENS_A_PREDICTION = {"cpu": 1_024, "cuda": 49_152}
 
 def train_stance(run: Run) -> None:
     if not run.validation:
-        run = _hold_out_claims(run)
+        run = _hold_out(run)
     settings, device = run.settings, torch_device(run.machine.device)
     pairs = [cleaned_pair(pair) for pair in (*(item.pair for item in run.train), *run.unlabelled)]
-    trainee = open_trainee(settings, "classifier", run.machine.home)
+    trainee = open_trainee(settings, "classifier", run.machine.home, run.outputs)
     if any(pair.context for pair in pairs):
         trainee = replace(trainee, manifest=trainee.manifest.model_copy(update={"reads_context": True}))
     log.info(
@@ -43,7 +43,7 @@ def train_stance(run: Run) -> None:
     )
     tokens, network = _encode(trainee, pairs), trainee.network(device)
 
-    right = np.concatenate([_allowed(run.train), np.ones((len(run.unlabelled), len(Stance)), np.bool_)])
+    right = np.concatenate([_allowed(run.train, run), np.ones((len(run.unlabelled), len(run.outputs)), np.bool_)])
     taught = np.zeros(right.shape, np.float32)
     teacher_share = np.zeros(len(pairs), np.float32)
     if run.teachers:
@@ -64,7 +64,7 @@ def train_stance(run: Run) -> None:
     fit(network, _batches(run, tokens), loss_of, settings, checkpoint)
 
     logits = _predict(trainee, [cleaned_pair(item.pair) for item in run.validation], device)
-    right = _allowed(run.validation)
+    right = _allowed(run.validation, run)
     calibration = calibrate(logits, right)
     calibration = calibration.model_copy(
         update={
@@ -89,26 +89,27 @@ def train_stance(run: Run) -> None:
     checkpoint.path.unlink()
 
 
-def _hold_out_claims(run: Run) -> Run:
-    """Whole claims, since a model is overconfident on claims that it has seen."""
-    claims = {clean(item.pair.claim).casefold() for item in run.train}
-    if len(claims) < 2:
+def _hold_out(run: Run) -> Run:
+    """Whole claims, since a model is overconfident on claims that it has seen. For sentiment, whole posts."""
+    unit = "claim" if run.outputs == STANCES else "post"
+    keys = [clean(getattr(item.pair, unit)).casefold() for item in run.train]
+    if len(set(keys)) < 2:
         raise InvalidArgumentError(
-            "has one claim, so none can be kept for calibration; add --validation", "--input"
+            f"has one {unit}, so none can be kept for calibration; add --validation", "--input"
         )
-    order = sorted(claims, key=lambda claim: hashlib.sha256(f"{run.settings.seed}{claim}".encode()).digest())
+    order = sorted(set(keys), key=lambda key: hashlib.sha256(f"{run.settings.seed}{key}".encode()).digest())
     held = set(order[: max(round(len(order) * _HELD_OUT), 1)])
     parts: dict[bool, list[LabelledPair]] = {False: [], True: []}
-    for item in run.train:
-        parts[clean(item.pair.claim).casefold() in held].append(item)
+    for key, item in zip(keys, run.train, strict=True):
+        parts[key in held].append(item)
     return replace(run, train=parts[False], validation=parts[True])
 
 
-def _allowed(items: Sequence[LabelledPair]) -> NDArray[np.bool_]:
+def _allowed(items: Sequence[LabelledPair], run: Run) -> NDArray[np.bool_]:
     """A label of "no stance" leaves it open whether the post discusses the claim."""
     return np.array(
         [
-            [stance is item.stance or (item.no_stance and stance is Stance.DISCUSS) for stance in Stance]
+            [stance is item.stance or (item.no_stance and stance is Stance.DISCUSS) for _, stance in run.outputs]
             for item in items
         ]
     )
@@ -135,7 +136,7 @@ def _batches(run: Run, tokens: Sequence[Tokens]) -> list[Batch]:
 def _predict(trainee: Trainee, pairs: Sequence[Pair], device: torch.device) -> Floats:
     tokens, network = _encode(trainee, pairs), trainee.network(device).eval()
     waiting = sorted(range(len(tokens)), key=lambda row: len(tokens[row].ids))
-    logits = np.zeros((len(tokens), len(Stance)), np.float32)
+    logits = np.zeros((len(tokens), len(trainee.manifest.labels)), np.float32)
     while waiting:
         size = max(_TOKENS_A_PREDICTION[device.type] // len(tokens[waiting[-1]].ids), 1)
         waiting, rows = waiting[:-size], waiting[-size:]
@@ -148,5 +149,5 @@ def _predict(trainee: Trainee, pairs: Sequence[Pair], device: torch.device) -> F
 def _teacher_view(run: Run, name: str, pairs: Sequence[Pair], device: torch.device) -> Floats:
     log.info("Asking the teacher %s", name)
     recipe.find(name, run.machine.home, "classifier")
-    teacher = open_trainee(TrainSettings(base=name), "classifier", run.machine.home)
+    teacher = open_trainee(TrainSettings(base=name), "classifier", run.machine.home, run.outputs)
     return softmax(teacher.manifest.calibration.apply(_predict(teacher, pairs, device)))
