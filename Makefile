@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= src
+TOOLS := grpcurl postgresql
 
-.PHONY: demo install dev test lint stubs check-stubs lock
+.PHONY: demo install dev test tools trial lint stubs check-stubs lock
 
 demo: install
 	$(BIN)/claimsieve classify --input examples/posts.csv --format table
@@ -11,8 +12,14 @@ install: .venv/.installed
 
 dev: .venv/.installed-dev
 
-test: lint
+test: lint tools
 	$(BIN)/pytest
+
+# The servers and checkers that tests run. Without micromamba, install them yourself or their tests are skipped.
+tools: .tools/.installed
+
+trial: dev tools
+	PYTHONPATH=tests:benchmarks $(BIN)/python -m trials.$(NAME)
 
 lint: dev check-stubs
 	$(BIN)/ruff check .
@@ -34,6 +41,10 @@ check-stubs: dev
 
 lock:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+
+.tools/.installed: Makefile
+	if command -v micromamba >/dev/null; then \
+		micromamba create -y -q -p "$(CURDIR)/.tools" -c conda-forge $(TOOLS) && touch $@; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -13,17 +13,19 @@ import sys
 import time
 from pathlib import Path
 
-import harness
 import numpy as np
-from harness import Product, distinct_posts, show, write_lines
 
+import harness
 from claimsieve import Client
+from claimsieve.files import write_entries
 from claimsieve.models import recipe
 from claimsieve.models.prepare import load
 from claimsieve.text import clean
+from claimsieve.types import Entry, State
 from claimsieve_retriever.claim_vectors import ClaimVectors
 from claimsieve_retriever.embedder import Embedder
 from claimsieve_retriever.settings import RetrieverSettings
+from harness import Product, distinct_posts, show
 
 QUERIES = 500
 SOURCES = {
@@ -55,6 +57,11 @@ def wordings(data: Path, count: int) -> list[str]:
     return list(found.values())[:count]
 
 
+def all_active(claims: list[str]) -> tuple[Entry, ...]:
+    """As if published by hand, since an import would hold back those that are questions or reports."""
+    return tuple(Entry(claim=claim, state=State.ACTIVE, edited_fields=("state",)) for claim in claims)
+
+
 async def exact_top_five(home: Path, claims: list[str], posts: list[str]) -> list[set[str]]:
     settings = RetrieverSettings(home=home, device="cpu")
     embedder = Embedder(load(recipe.find(settings.embedder, home), settings))
@@ -68,7 +75,8 @@ def main(data: Path, count: int) -> None:
     product.home.mkdir(parents=True, exist_ok=True)
     claims = wordings(data, count)
     posts = [post for post in harness.on_topic(data) if len(clean(post)) <= 360][:QUERIES]
-    bank = write_lines(product.home / "bank.jsonl", "claim", claims)
+    bank = product.home / "bank.jsonl"
+    write_entries(all_active(claims), bank)
     show("import", f"{product.run('bank', 'import', bank).seconds:.1f} s")
     show("first use, which embeds what is new", f"{product.run('retrieve', posts[0]).seconds:.1f} s")
     exact = asyncio.run(exact_top_five(product.home, claims, posts))
@@ -91,9 +99,8 @@ def main(data: Path, count: int) -> None:
         ]
         show("share of exact dense search's top 5", f"{np.mean(same) / 5:.1%}")
         client.classify_batch(posts[:100])
-        product.run(
-            "bank", "add", "The lighthouse at Port Ellery was sold to a cheese maker.", "--id", "edit"
-        )
+        claim = "The lighthouse at Port Ellery was sold to a cheese maker."
+        product.run("bank", "add", claim, "--id", "edit", "--no-check")
         start = time.perf_counter()
         [ranking] = client.rank(["they sold the Port Ellery lighthouse"])
         show(

@@ -13,10 +13,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import harness
-from harness import Product, show, write_lines
-
 from claimsieve import AsyncClient, Pair, calls
 from claimsieve.types import Entry
+from harness import Product, show, write_lines
 
 LABELLED = Path(__file__).parent.parent / "training/pairs/validation-written.jsonl"
 

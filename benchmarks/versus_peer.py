@@ -8,12 +8,12 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import harness
-from harness import Product, show, write_lines
 from sklearn.metrics import f1_score
 
+import harness
 from claimsieve_lab.load.plan import Call, Plan
 from claimsieve_lab.load.runner import run as load
+from harness import Product, show, write_lines
 
 HERE = Path(__file__).parent
 LABELLED = HERE.parent / "training/pairs/test.jsonl"

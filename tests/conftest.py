@@ -17,11 +17,14 @@ import hypothesis
 import pytest
 
 from claimsieve import AsyncClient, Client, calls
+from support.postgres import Postgres, running_postgres
 from support.processes import PATIENCE, Cli, Cluster, Served
 from support.samples import BANK
 
 if TYPE_CHECKING:
     from claimsieve.models.runtime import Model
+    from claimsieve_retriever.bank.editor import BankEditor
+    from claimsieve_retriever.bank.store import BankStore
 
 hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None)
 hypothesis.settings.load_profile("repeatable")
@@ -85,6 +88,37 @@ def cluster(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cluster]:
         stateless.serving("gateway", "--retriever", retriever.address, "--stance", stance.address) as gateway,
     ):
         yield Cluster(gateway, retriever, stance)
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_store(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Callable[..., "BankStore"]]:
+    """Opens the test's database again and again; under another name, an empty one."""
+    from claimsieve_retriever.bank.store import BankStore
+
+    server = request.getfixturevalue("postgres") if request.param == "postgresql" else None
+    url_of = cache(lambda _: server.new_database() if server else "")
+    stores = []
+
+    def new_store(name: str = "home") -> BankStore:
+        stores.append(BankStore(tmp_path / name, url_of(name)))
+        return stores[-1]
+
+    yield new_store
+    for store in stores:
+        store.database.engine.dispose()
+
+
+@pytest.fixture
+def editor(new_store: Callable[..., "BankStore"]) -> "BankEditor":
+    from claimsieve_retriever.bank.editor import BankEditor
+
+    return BankEditor(new_store())
 
 
 @pytest.fixture

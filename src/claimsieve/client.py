@@ -9,6 +9,7 @@ from claimsieve.rpc.remote import BlockingConnection, Connection
 from claimsieve.types import (
     ClassifyOptions,
     OperatingPoint,
+    Overlap,
     Pair,
     Post,
     Ranking,
@@ -31,6 +32,8 @@ class Options(Scope, total=False):
     stance_model: str
     operating_point: OperatingPoint
     threshold: float
+    min_revision: int
+    preview: bool
 
 
 def _post(post: Post | str) -> Post:
@@ -71,6 +74,9 @@ class AsyncClient:
         return (
             await self._gateway.score_stance(calls.ScoreStanceRequest(tuple(pairs), stance_model))
         ).results
+
+    async def check_claims(self, claims: Iterable[str], bank: str = "") -> Sequence[Overlap]:
+        return (await self._gateway.check_claims(calls.CheckClaimsRequest(tuple(claims), bank))).overlaps
 
     async def info(self) -> GetInfoResponse:
         return await self._gateway.get_info(calls.GetInfoRequest())

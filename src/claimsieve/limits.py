@@ -14,6 +14,10 @@ EXTRA_TEXTS = 32
 VARIANTS = 100
 TAGS = 100
 FACT_CHECKS = 100
+EXAMPLES = 1_000
+EXAMPLE_CHARS = 20_000
+ALIASES = 1_000
+CHANGES_SHOWN = 10_000
 BATCH_ITEMS = 1_000
 BATCH_CHARS = 4_000_000
 STREAM_WINDOW = 256
@@ -46,6 +50,11 @@ def match_count(count: int, field: str) -> int:
     if not 0 <= count <= MATCHES:
         raise InvalidArgumentError(f"is {count}; it must be from 1 to {MATCHES}", field)
     return count or DEFAULT_MATCHES
+
+
+def probability(value: float | None, field: str) -> None:
+    if value is not None and not 0 < value <= 1:
+        raise InvalidArgumentError(f"is {value}; it must be above 0 and at most 1", field)
 
 
 def required_items(items: Sized, limit: int, field: str) -> None:

@@ -58,8 +58,20 @@ class OperatingPoint(StrEnum):
 
 class State(StrEnum):
     DRAFT = auto()
+    SHADOW = auto()
     ACTIVE = auto()
     RETIRED = auto()
+
+
+class Audience(StrEnum):
+    TRAFFIC = auto()
+    PREVIEW = auto()
+    EDITOR = auto()
+
+
+class Relation(StrEnum):
+    DUPLICATE = auto()
+    CONTRADICTION = auto()
 
 
 class Severity(StrEnum):
@@ -104,6 +116,12 @@ class FactCheck:
 
 
 @dataclass(frozen=True, slots=True)
+class Example:
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     id: str = ""
     claim: str = ""
@@ -117,6 +135,39 @@ class Entry:
     fact_checks: tuple[FactCheck, ...] = ()
     revision: int = 0
     etag: str = ""
+    threshold: float | None = None
+    examples: tuple[Example, ...] = ()
+    counter_examples: tuple[Example, ...] = ()
+    aliases: tuple[str, ...] = ()
+    edited_fields: tuple[str, ...] = ()
+    caution: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class EntryChange:
+    id: str
+    before: Entry | None
+    after: Entry | None
+    fields: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    revision: int
+    time: datetime
+    actor: str
+    action: str
+    change_count: int
+    changes: tuple[EntryChange, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    position: int
+    id: str
+    claim: str
+    relation: Relation
+    similarity: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,12 +183,14 @@ class BankVersion:
     revision: int
     size: int
     starter: bool = False
+    stale_seconds: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
     time: datetime | None = None
+    opening: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +202,10 @@ class Candidate:
     revision: int = 0
     correction: str = ""
     scores: Mapping[str, float] = field(default_factory=dict)
+    threshold: float | None = None
+    shadow: bool = False
+    example_id: str = ""
+    example: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +256,8 @@ class Match:
     probabilities: Probabilities
     evidence: Evidence
     correction: str = ""
+    threshold: float = 0.5
+    example_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,6 +278,8 @@ class ClassifyOptions:
     stance_model: str = ""
     operating_point: OperatingPoint | None = None
     threshold: float | None = None
+    min_revision: int = 0
+    preview: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,6 @@
 """The services as processes: together, apart, and as other programs see them."""
 
 import json
-import os
-import shutil
 import signal
 import subprocess
 from dataclasses import replace
@@ -18,7 +16,8 @@ from claimsieve.errors import UnavailableError
 from claimsieve.files import to_plain
 from claimsieve.types import Reason, RetrievalMethod
 from claimsieve.v1 import gateway_pb2, gateway_pb2_grpc
-from support.processes import PATIENCE, ROOT, Cli, Cluster, Served
+from support.processes import PATIENCE, Cli, Cluster, Served
+from support.programs import program
 from support.samples import AUTISM, LINK_ONLY, OFF_TOPIC, PARAGRAPHS, REFUTING, SPREADING
 
 POSTS = [SPREADING, REFUTING, OFF_TOPIC, LINK_ONLY, "\n\n".join([*PARAGRAPHS, "🌍 The Earth is flat."])]
@@ -33,14 +32,6 @@ OFFERED = {
 @pytest.fixture
 def processes(server: Served, cluster: Cluster) -> dict[str, Served]:
     return {"all": server, **vars(cluster)}
-
-
-@pytest.fixture
-def grpcurl() -> str:
-    found = shutil.which("grpcurl") or shutil.which("grpcurl", path=ROOT / ".tools/bin")
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("grpcurl is not on PATH or in .tools/bin")
-    return found
 
 
 def test_three_processes_classify_as_one_does(client: Client, cluster: Cluster) -> None:
@@ -98,9 +89,16 @@ def test_every_service_listens_on_loopback_by_default(processes: dict[str, Serve
     assert processes[name].address.startswith("127.0.0.1:")
 
 
-def test_grpcurl_calls_classify_by_reflection(grpcurl: str, server: Served, client: Client) -> None:
+def test_grpcurl_calls_classify_by_reflection(server: Served, client: Client) -> None:
     request = json.dumps({"post": {"text": SPREADING}})
-    command = [grpcurl, "-plaintext", "-d", request, server.address, "claimsieve.v1.GatewayService/Classify"]
+    command = [
+        program("grpcurl"),
+        "-plaintext",
+        "-d",
+        request,
+        server.address,
+        "claimsieve.v1.GatewayService/Classify",
+    ]
     answer = json.loads(subprocess.check_output(command, timeout=PATIENCE))
     assert (answer["verdict"], answer["matches"][0]["id"]) == ("VERDICT_SPREADS", AUTISM.id)
     assert answer["score"] == client.classify(SPREADING).score

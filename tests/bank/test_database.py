@@ -11,9 +11,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from claimsieve import calls
-from claimsieve.errors import FailedPreconditionError
+from claimsieve.errors import FailedPreconditionError, InvalidArgumentError
 from claimsieve.types import Bank
-from claimsieve_retriever.bank.database import MIGRATIONS, open_database
+from claimsieve_retriever.bank.database import MIGRATIONS
 from claimsieve_retriever.bank.editor import BankEditor
 from claimsieve_retriever.bank.schema import LATEST_MIGRATION, metadata
 from claimsieve_retriever.bank.store import BankStore
@@ -37,8 +37,8 @@ def test_the_latest_migration_is_the_only_head() -> None:
     assert ScriptDirectory(str(MIGRATIONS)).get_heads() == [LATEST_MIGRATION]
 
 
-def test_the_migrations_build_the_declared_schema(tmp_path: Path) -> None:
-    with open_database(tmp_path / "banks.sqlite").connect() as connection:
+def test_the_migrations_build_the_declared_schema(new_store) -> None:
+    with new_store().database.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
@@ -50,13 +50,16 @@ def test_a_released_format_keeps_its_banks(released: BankStore) -> None:
     assert released.banks() == [Bank("default", revision=3, entry_count=1), Bank("local", 1, 1)]
 
 
-def test_a_released_format_keeps_every_field(released: BankStore) -> None:
-    assert replace(released.get("local", WHOLE_ENTRY.id), etag="") == replace(WHOLE_ENTRY, revision=1)
+def test_a_released_format_keeps_every_field(released: BankStore, request: pytest.FixtureRequest) -> None:
+    later = {"threshold": None, "examples": (), "counter_examples": ()} if "0001" in request.node.name else {}
+    with released.view("local") as view:
+        assert view.resolve(WHOLE_ENTRY.id) == replace(WHOLE_ENTRY, revision=1, etag="1", **later)
 
 
-def test_a_released_format_keeps_its_log(released: BankStore) -> None:
-    later = released.since("default", 1).entries
-    assert (later["autism"].correction, later["flat-earth"]) == ("They do not.", None)
+async def test_a_released_format_keeps_its_log(released: BankStore) -> None:
+    undone = await BankEditor(released).roll_back(calls.RollBackRequest(1))
+    autism, flat_earth = undone.changes
+    assert (autism.before.correction, flat_earth.after.claim) == ("They do not.", FLAT_EARTH.claim)
 
 
 async def test_a_released_format_takes_new_edits(released: BankStore) -> None:
@@ -76,3 +79,14 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path: Path) ->
     with pytest.raises(FailedPreconditionError, match="cannot open the bank"):
         BankStore(tmp_path)
     assert path.read_text() == notes
+
+
+def test_a_database_that_is_down_is_named_without_its_password(dead_address: str, tmp_path: Path) -> None:
+    with pytest.raises(FailedPreconditionError, match=dead_address) as raised:
+        BankStore(tmp_path, f"postgresql://sieve:hunter2@{dead_address}/banks")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_another_kind_of_database_is_refused(tmp_path: Path) -> None:
+    with pytest.raises(InvalidArgumentError, match="postgresql://"):
+        BankStore(tmp_path, "mysql://localhost/banks")

@@ -1,47 +1,22 @@
 import asyncio
-import sqlite3
-import tempfile
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import replace
-from datetime import date
-from pathlib import Path
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from claimsieve import caller, calls, limits
 from claimsieve.errors import AbortedError, AlreadyExistsError, InvalidArgumentError, NotFoundError
 from claimsieve.types import Bank, Entry, State
 from claimsieve_retriever.bank.editor import BankEditor
-from claimsieve_retriever.bank.store import BankStore
+from support.banks import banks, create, get, history, import_all, listed, update
 from support.samples import AUTISM, BANK, FLAT_EARTH, WHOLE_ENTRY
 
 
-async def create(editor: BankEditor, entry: Entry, bank: str = "") -> Entry:
-    return await editor.create_entry(calls.CreateEntryRequest(entry, bank))
-
-
-async def update(editor: BankEditor, entry: Entry, *paths: str, bank: str = "") -> Entry:
-    return await editor.update_entry(calls.UpdateEntryRequest(entry, calls.FieldMask(paths), bank))
-
-
-async def import_all(editor: BankEditor, *entries: Entry) -> calls.ImportEntriesResponse:
-    return await editor.import_entries(calls.ImportEntriesRequest(entries))
-
-
-async def listed(editor: BankEditor) -> tuple[Entry, ...]:
-    return (await editor.list_entries(calls.ListEntriesRequest())).entries
-
-
-async def banks(editor: BankEditor) -> tuple[Bank, ...]:
-    return (await editor.list_banks(calls.ListBanksRequest())).banks
-
-
-async def test_a_whole_entry_is_there_after_a_restart(editor: BankEditor, tmp_path: Path) -> None:
+async def test_a_whole_entry_is_there_after_a_restart(editor: BankEditor, new_store) -> None:
     created = await create(editor, WHOLE_ENTRY)
     assert created == replace(WHOLE_ENTRY, revision=1, etag=created.etag)
-    assert await listed(BankEditor(BankStore(tmp_path))) == (created,)
+    assert await listed(BankEditor(new_store())) == (created,)
 
 
 async def test_an_entry_is_stored_tidy_and_active(editor: BankEditor) -> None:
@@ -71,6 +46,9 @@ async def test_a_claim_of_two_thousand_characters_is_accepted(editor: BankEditor
     ("entry", "field"),
     [
         (Entry(claim="?!"), "entry.claim"),
+        (Entry(claim="Bats\0 are blind."), "entry.claim"),
+        (replace(AUTISM, threshold=0.0), "entry.threshold"),
+        (replace(AUTISM, threshold=float("nan")), "entry.threshold"),
         (replace(AUTISM, id="a\nb"), "entry.id"),
         (replace(AUTISM, variants=("x" * 2_001,)), "entry.variants"),
         (replace(AUTISM, correction="x" * (limits.CORRECTION_CHARS + 1)), "entry.correction"),
@@ -103,7 +81,7 @@ async def test_a_mask_clears_its_fields_and_spares_the_others(editor: BankEditor
 async def test_a_star_mask_replaces_the_whole_entry(editor: BankEditor) -> None:
     await create(editor, WHOLE_ENTRY)
     bare = Entry(WHOLE_ENTRY.id, "Bats are blind.", state=State.ACTIVE)
-    assert replace(await update(editor, bare, "*"), revision=0, etag="") == bare
+    assert replace(await update(editor, bare, "*"), revision=0, etag="", edited_fields=()) == bare
 
 
 async def test_a_mask_cannot_name_an_output_field(editor: BankEditor) -> None:
@@ -174,62 +152,57 @@ async def test_named_banks_are_kept_apart(editor: BankEditor) -> None:
     assert await banks(editor) == (Bank("one", revision=2, entry_count=0), Bank("two", 1, 1))
 
 
-async def test_writers_on_separate_connections_never_share_a_revision(tmp_path: Path) -> None:
-    editors = [BankEditor(BankStore(tmp_path)) for _ in BANK]
+async def test_writers_on_separate_connections_never_share_a_revision(new_store) -> None:
+    editors = [BankEditor(new_store()) for _ in BANK]
     created = await asyncio.gather(*map(create, editors, BANK))
     assert sorted(entry.revision for entry in created) == list(range(1, len(BANK) + 1))
 
 
-async def test_the_log_says_who_did_what(editor: BankEditor, tmp_path: Path) -> None:
+async def test_the_log_says_who_did_what(editor: BankEditor) -> None:
     caller.current.set(caller.Caller("anna"))
     await create(editor, AUTISM)
     caller.current.set(caller.Caller("ben"))
     await editor.delete_entry(calls.DeleteEntryRequest(AUTISM.id))
-    with closing(sqlite3.connect(tmp_path / "banks.sqlite")) as database:
-        log = database.execute("SELECT revision, actor, action FROM revisions ORDER BY revision").fetchall()
-    assert log == [(1, "anna", "create"), (2, "ben", "delete")]
+    log = await history(editor)
+    assert [(item.revision, item.actor, item.action) for item in log] == [
+        (2, "ben", "delete"),
+        (1, "anna", "create"),
+    ]
+    assert log[1].time <= log[0].time <= datetime.now(UTC) < log[1].time + timedelta(minutes=30)
 
 
-steps = st.tuples(
-    st.sampled_from(["create", "update", "delete", "import"]),
-    st.sampled_from(["a", "b", "é"]),
-    st.sampled_from([AUTISM.claim, FLAT_EARTH.claim]),
+async def test_eight_editors_of_one_entry_lose_no_update(editor: BankEditor, new_store) -> None:
+    async def add_tags(own: BankEditor, name: int) -> None:
+        for number in range(5):
+            while True:
+                entry = await get(own, FLAT_EARTH.id)
+                with suppress(AbortedError):
+                    await update(own, replace(entry, tags=(*entry.tags, f"{name}-{number}")), "tags")
+                    break
+
+    await create(editor, replace(FLAT_EARTH, tags=()))
+    await asyncio.gather(*(add_tags(BankEditor(new_store()), name) for name in range(8)))
+    final = await get(editor, FLAT_EARTH.id)
+    assert (len(final.tags), final.revision) == (40, 41)
+
+
+async def test_ids_are_in_order_of_code_point(editor: BankEditor) -> None:
+    ids = ["B", "_x", "a", "a b", "a-b", "ab", "é"]
+    await import_all(editor, *(Entry(entry_id, f"Claim {entry_id}.") for entry_id in reversed(ids)))
+    assert [entry.id for entry in await listed(editor)] == ids
+
+
+@pytest.mark.parametrize(
+    ("choice", "ids"),
+    [
+        ({"state": State.DRAFT}, ["007"]),
+        ({"search": "EARTH flat"}, ["flat-earth"]),
+        ({"search": "animals"}, ["bats", "goldfish"]),
+        ({"search": "%"}, []),
+    ],
 )
-
-
-async def take_step(editor: BankEditor, claims: dict[str, str], action: str, entry: Entry) -> None:
-    """Does it to the bank and to the dictionary. The bank must refuse just what makes no sense."""
-    call = {
-        "create": lambda: create(editor, entry),
-        "update": lambda: update(editor, entry),
-        "delete": lambda: editor.delete_entry(calls.DeleteEntryRequest(entry.id)),
-        "import": lambda: import_all(editor, entry),
-    }[action]
-    if action != "import" and (entry.id in claims) == (action == "create"):
-        with pytest.raises(AlreadyExistsError if action == "create" else NotFoundError):
-            await call()
-        return
-    await call()
-    claims[entry.id] = entry.claim
-    if action == "delete":
-        del claims[entry.id]
-
-
-@settings(max_examples=30)
-@given(st.lists(steps, min_size=4, max_size=15))
-async def test_the_bank_and_its_log_behave_as_a_dictionary(steps: list[tuple[str, str, str]]) -> None:
-    with tempfile.TemporaryDirectory() as home:
-        store = BankStore(Path(home))
-        editor = BankEditor(store)
-        versions: list[dict[str, str]] = [{}]
-        for action, entry_id, claim in steps:
-            claims = dict(versions[-1])
-            await take_step(editor, claims, action, Entry(entry_id, claim))
-            if claims != versions[-1]:
-                versions.append(claims)
-            assert {entry.id: entry.claim for entry in await listed(editor)} == claims
-        for revision, claims in enumerate(versions):
-            delta = store.since("default", revision)
-            caught_up = claims | {key: entry and entry.claim for key, entry in delta.entries.items()}
-            assert {key: claim for key, claim in caught_up.items() if claim} == versions[-1]
-            assert delta.revision == len(versions) - 1
+async def test_a_list_can_be_narrowed(editor: BankEditor, choice: dict, ids: list[str]) -> None:
+    await import_all(editor, *BANK, WHOLE_ENTRY)
+    assert [
+        entry.id for entry in (await editor.list_entries(calls.ListEntriesRequest(**choice))).entries
+    ] == ids

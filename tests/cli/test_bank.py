@@ -26,7 +26,8 @@ def store(cli: Cli, *entries: Entry, bank: str = "") -> None:
 
 
 def stored(cli: Cli, bank: str = "default") -> list[Entry]:
-    return [replace(entry, revision=0, etag="") for entry in BankStore(cli.home).page(bank, "", 10_000)]
+    with BankStore(cli.home).view(bank) as view:
+        return [replace(entry, revision=0, etag="") for entry in view.page("", 10_000)]
 
 
 def test_add_stores_every_flag(cli: Cli) -> None:
@@ -43,10 +44,12 @@ def test_add_stores_every_flag(cli: Cli) -> None:
             "2020-02-29",
             "--false-until",
             "2024-12-31",
+            "--threshold",
+            "0.85",
         ),
     )
     assert [line["id"] for line in outcome.lines] == [whole.id]
-    assert stored(cli) == [replace(whole, fact_checks=())]
+    assert stored(cli) == [replace(whole, fact_checks=(), examples=(), counter_examples=())]
 
 
 def test_add_refuses_an_id_that_is_taken(cli: Cli) -> None:
@@ -94,7 +97,8 @@ def test_names_lists_the_stored_banks(cli: Cli) -> None:
 def test_edit_changes_and_clears_only_what_it_names(cli: Cli) -> None:
     store(cli, WHOLE_ENTRY)
     cli("bank", "edit", WHOLE_ENTRY.id, "--state", "active", "--tag", "pies", "--clear", "false-until")
-    assert stored(cli) == [replace(WHOLE_ENTRY, state=State.ACTIVE, tags=("pies",), false_until=None)]
+    changed = {"tags": ("pies",), "state": State.ACTIVE, "false_until": None}
+    assert stored(cli) == [replace(WHOLE_ENTRY, **changed, edited_fields=tuple(changed))]
 
 
 def test_edit_with_a_stale_etag_changes_nothing(cli: Cli) -> None:
@@ -138,7 +142,7 @@ def test_the_starter_bank_can_be_stored(cli: Cli) -> None:
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".jsonl.gz"])
 def test_an_export_imports_as_the_same_bank(cli: Cli, tmp_path: Path, suffix: str) -> None:
-    store(cli, *BANK, WHOLE_ENTRY)
+    store(cli, *BANK, replace(WHOLE_ENTRY, aliases=("old", "a|b"), edited_fields=("claim", "state")))
     cli("bank", "export", tmp_path / f"bank{suffix}")
     cli("bank", "import", tmp_path / f"bank{suffix}", "--bank-name", "copy")
     assert stored(cli, "copy") == stored(cli)

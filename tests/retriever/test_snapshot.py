@@ -33,7 +33,7 @@ def edited(snapshot: Snapshot, changes: Changes) -> Snapshot:
         [Entry(key, entry.claim, entry.variants, tags=entry.tags) for key, entry in changes.items() if entry]
     )
     vectors = np.array([vector(wording.cleaned) for wording in added], np.float32)
-    return snapshot.edited(snapshot.revision + 1, changes, added, vectors)
+    return snapshot.edited(changes, added, vectors)
 
 
 def answers(snapshot: Snapshot, tags: Collection[str] = ()) -> list[tuple[str, str, float, float, float]]:
@@ -76,7 +76,6 @@ def test_compacting_drops_dead_rows_and_changes_no_answer(history: list[Changes]
         snapshot = edited(snapshot, changes)
     compacted = snapshot.compacted()
     assert compacted.alive.all()
-    assert compacted.revision == snapshot.revision
     assert_alike(compacted, snapshot)
 
 

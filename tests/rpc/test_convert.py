@@ -19,6 +19,7 @@ MESSAGES = {name: message for file in FILES for name, message in file.message_ty
 ENUMS = {name: enum for file in FILES for name, enum in file.enum_types_by_name.items()}
 SCALARS = {
     str: st.text(max_size=5),
+    bytes: st.binary(max_size=5),
     bool: st.booleans(),
     int: st.integers(-(2**31), 2**31 - 1),
     float: st.floats(allow_nan=False),

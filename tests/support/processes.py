@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -56,10 +57,10 @@ class Cli:
         return Outcome(process.returncode, stdout, stderr)
 
     @contextmanager
-    def serving(self, *arguments: object) -> Iterator["Served"]:
+    def serving(self, *arguments: object, port: int = 0) -> Iterator["Served"]:
         address: Future[str] = Future()
         log: list[str] = []
-        process = self.start("serve", *arguments, "--port", 0)
+        process = self.start("serve", *arguments, "--port", port)
 
         def listen() -> None:
             for line in process.stderr:
@@ -101,6 +102,13 @@ def ending(process: subprocess.Popen[str]) -> Iterator[subprocess.Popen[str]]:
             yield process
         finally:
             process.kill()
+
+
+def free_port() -> int:
+    """For a server that cannot choose its own, or that must come back on the same one."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def modules_after(code: str) -> set[str]:

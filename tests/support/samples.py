@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from claimsieve.types import Entry, FactCheck, Severity, State
+from claimsieve.types import Entry, Example, FactCheck, Severity, State
 
 AUTISM = Entry(
     "autism",
@@ -44,6 +44,9 @@ WHOLE_ENTRY = Entry(
             "tc-12",
         ),
     ),
+    threshold=0.85,
+    examples=(Example("p1", "Neigh neigh, it is the pie shop | again"),),
+    counter_examples=(Example("p2", "=I rode my horse to the café"),),
 )
 
 SPREADING = "Vaccines cause autism, and every parent should know it."

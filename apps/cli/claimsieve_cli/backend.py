@@ -17,8 +17,6 @@ from claimsieve.types import Entry
 if TYPE_CHECKING:
     from pydantic_settings import BaseSettings
 
-    from claimsieve_retriever.bank.store import BankStore
-
 T = TypeVar("T")
 S = TypeVar("S", bound="BaseSettings")
 
@@ -51,25 +49,23 @@ def bank_file(path: Path | None, claim_column: str | None, id_column: str | None
     return BankFile(path.name, load_entries(path, claim_column=claim_column, id_column=id_column))
 
 
-def open_store() -> "BankStore":
-    from claimsieve.settings import Settings
-    from claimsieve_retriever.bank.store import BankStore
-
-    return BankStore(settings(Settings).home)
+@dataclass(frozen=True, slots=True)
+class Services:
+    gateway: calls.GatewayService
+    banks: calls.BankService | None
+    """None over a bank file, where edits would never be used."""
 
 
 async def start_retriever(
     device: str | None, bank: BankFile | None, *, allow_starter: bool
-) -> calls.RetrieverService:
+) -> tuple[calls.RetrieverService, calls.BankService | None]:
     from claimsieve_retriever import startup
     from claimsieve_retriever.settings import RetrieverSettings
 
     chosen = settings(RetrieverSettings, device=device)
     if bank:
-        retriever = await startup.over_entries(chosen, bank.name, bank.entries)
-    else:
-        retriever = await startup.over_store(chosen, open_store(), allow_starter=allow_starter)
-    return retriever
+        return await startup.over_entries(chosen, bank.name, bank.entries), None
+    return await startup.over_store(chosen, allow_starter=allow_starter)
 
 
 async def start_stance(device: str | None, model: str) -> calls.StanceService:
@@ -85,25 +81,25 @@ class _Unused:
     """Stands in for the stage that a one-stage command does not load."""
 
 
-async def local_gateway(
+async def local_services(
     device: str | None = None,
     bank: BankFile | None = None,
     model: str = "",
     *,
     retriever: bool = True,
     stance: bool = True,
-) -> calls.GatewayService:
+) -> Services:
     from claimsieve.text import warm_up
     from claimsieve_gateway.gateway import Gateway
 
     unused: Any = _Unused()
     starting: list[Any] = [
         start_stance(device, model) if stance else asyncio.sleep(0, unused),
-        start_retriever(device, bank, allow_starter=True) if retriever else asyncio.sleep(0, unused),
+        start_retriever(device, bank, allow_starter=True) if retriever else asyncio.sleep(0, (unused, None)),
         asyncio.to_thread(warm_up),
     ]
-    scorer, searcher, _ = await gather(*starting)
-    return Gateway(searcher, scorer)
+    scorer, (searcher, banks), _ = await gather(*starting)
+    return Services(Gateway(searcher, scorer), banks)
 
 
 @asynccontextmanager
@@ -119,7 +115,7 @@ async def open_gateway(
     server: str | None, device: str | None, bank: BankFile | None = None, model: str = "", **stages: bool
 ) -> AsyncIterator[calls.GatewayService]:
     if server is None:
-        yield await local_gateway(device, bank, model, **stages)
+        yield (await local_services(device, bank, model, **stages)).gateway
     elif bank:
         raise InvalidArgumentError(
             "a server cannot read it; store it there with `bank import --server`", "--bank"
@@ -138,8 +134,11 @@ async def open_banks(server: str | None) -> AsyncIterator[calls.BankService]:
         caller.current.set(caller.Caller(quote(getpass.getuser())))
     if server is None:
         from claimsieve_retriever.bank.editor import BankEditor
+        from claimsieve_retriever.bank.store import BankStore
+        from claimsieve_retriever.settings import RetrieverSettings
 
-        yield BankEditor(open_store())
+        chosen = settings(RetrieverSettings)
+        yield BankEditor(BankStore(chosen.home, chosen.database_url.get_secret_value()))
     else:
         async with remote(server, calls.BankService) as banks:
             yield banks

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from claimsieve.types import RetrievalMethod
 
@@ -53,6 +53,13 @@ Tags = Annotated[list[str] | None, Option("--tag", help="Only entries with this 
 EntryIds = Annotated[
     list[str] | None, Option("--entry", metavar="ID", help="Only this entry. May be repeated.")
 ]
+EntryId = Annotated[str, Argument(metavar="ID", help="The entry's id.")]
+Etag = Annotated[str, Option(help="Fail if the entry no longer has this etag.", show_default=False)]
+Force = Annotated[
+    bool,
+    Option("--force", help="Let it be active although it reads as a question, a correction or a report."),
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, but store nothing.")]
 Method = Annotated[RetrievalMethod, Option(case_sensitive=False, help="How entries are ranked.")]
 StanceModel = Annotated[
     str,

@@ -3,20 +3,17 @@
 A file is read whole, and any bad row stops it: a figure over a file with rows missing would mislead.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import Column, Row, cell_choice, pair_columns, read_rows, records, refuse_bad_rows
+from claimsieve.files import Column, Row, cell_choice, pair_columns, read_rows, read_whole
 from claimsieve.files.columns import name_key
 from claimsieve.sentiment import AS_STANCES, question
 from claimsieve.types import Pair, Sentiment, Stance
-
-T = TypeVar("T")
 
 FOUR_CLASSES = tuple(Stance)
 # Here `unrelated` stands for "no stance", and takes in `discuss`.
@@ -112,20 +109,6 @@ def read_sentiments(
         return LabelledPair(pair, AS_STANCES[sentiment], row.id)
 
     return read_whole(path, read_rows(path, columns), build)
-
-
-def read_whole(path: str | Path, rows: Iterable[Row], build: Callable[[Row], T]) -> list[T]:
-    """Every row's value, or one error that names the bad lines."""
-    values, problems = [], []
-    for record in records(rows, build):
-        if record.value is None:
-            problems.append((record.line, record.error))
-        else:
-            values.append(record.value)
-    refuse_bad_rows(path, problems)
-    if not values:
-        raise InvalidArgumentError(f"{path} has no rows")
-    return values
 
 
 def _read_articles(path: Path, text_column: str | None) -> dict[str, str]:

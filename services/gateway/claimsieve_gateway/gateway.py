@@ -1,6 +1,7 @@
 """GatewayService's logic: checks each request, then hands it to the pipeline or to one stage."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from dataclasses import replace
 from importlib.metadata import version
 
 from claimsieve import calls, limits
@@ -9,6 +10,7 @@ from claimsieve.errors import InvalidArgumentError, NotFoundError
 from claimsieve.stances import as_probabilities, most_probable
 from claimsieve.text import cleaned_pair, split_passages
 from claimsieve.types import Candidate, ClassifyOptions, ItemError, Query, Ranking, StanceResult
+from claimsieve_gateway.overlaps import find_overlaps
 from claimsieve_gateway.pipeline import Pipeline
 
 
@@ -81,6 +83,12 @@ class Gateway:
             results.append(StanceResult(most_probable(probabilities), probabilities, score.shortened))
         return calls.ScoreStanceResponse(tuple(results), scored.model)
 
+    async def check_claims(self, request: calls.CheckClaimsRequest) -> calls.CheckClaimsResponse:
+        limits.required_items(request.claims, limits.BATCH_ITEMS, "claims")
+        for position, claim in enumerate(request.claims):
+            limits.required(claim, limits.CLAIM_CHARS, f"claims[{position}]")
+        return await find_overlaps(request, self._retriever, self._stance)
+
     async def get_info(self, request: calls.GetInfoRequest) -> calls.GetInfoResponse:
         lists = await gather(
             *(service.list_models(calls.ListModelsRequest()) for service in (self._retriever, self._stance))
@@ -103,13 +111,11 @@ def _check_scope(scope: ClassifyOptions | calls.RankRequest, prefix: str) -> Non
 def _check_options(options: ClassifyOptions) -> None:
     _check_scope(options, "options.")
     limits.match_count(options.max_matches, "options.max_matches")
-    if options.threshold is not None:
-        if not 0 < options.threshold <= 1:
-            raise InvalidArgumentError(
-                f"is {options.threshold}; it must be above 0 and at most 1", "options.threshold"
-            )
-        if options.operating_point:
-            raise InvalidArgumentError("cannot be combined with an operating point", "options.threshold")
+    limits.probability(options.threshold, "options.threshold")
+    if options.threshold and options.operating_point:
+        raise InvalidArgumentError("cannot be combined with an operating point", "options.threshold")
+    if options.min_revision < 0:
+        raise InvalidArgumentError("is negative", "options.min_revision")
 
 
 def _best_of(rankings: Iterable[Ranking], top_k: int) -> Ranking:
@@ -117,5 +123,5 @@ def _best_of(rankings: Iterable[Ranking], top_k: int) -> Ranking:
     best: dict[str, Candidate] = {}
     candidates = (candidate for ranking in rankings for candidate in ranking.matches)
     for candidate in sorted(candidates, key=lambda candidate: -candidate.relevance):
-        best.setdefault(candidate.id, candidate)
+        best.setdefault(candidate.id, replace(candidate, example="") if candidate.example else candidate)
     return Ranking(tuple(best.values())[:top_k])

@@ -1,7 +1,7 @@
 """Chains retrieval and stance for posts that have passed validation."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -10,6 +10,7 @@ from claimsieve.batching import off_loop
 from claimsieve.stances import as_probabilities
 from claimsieve.text import clean
 from claimsieve.types import (
+    Audience,
     Candidate,
     ClassifyOptions,
     Match,
@@ -24,7 +25,14 @@ from claimsieve.types import (
     Verdict,
 )
 from claimsieve_gateway.reading import Part, Reading, read
-from claimsieve_gateway.verdict import across_wordings, decide, stance_at
+from claimsieve_gateway.verdict import (
+    Decision,
+    across_wordings,
+    decide,
+    stance_at,
+    threshold_for,
+    with_example,
+)
 
 # Entries judged for each passage. It does not follow max_matches, so that no limit changes a verdict.
 _CANDIDATES = 5
@@ -48,7 +56,7 @@ class Pipeline:
         marks.append(time.perf_counter())
 
         queries = tuple(
-            Query(part.query, post.time)
+            Query(part.query, post.time, reading.opening)
             for post, reading in zip(posts, readings, strict=True)
             for part in reading.parts
         )
@@ -61,6 +69,8 @@ class Pipeline:
                 _CANDIDATES,
                 options.retrieval_method,
                 True,
+                Audience.PREVIEW if options.preview else Audience.TRAFFIC,
+                options.min_revision,
             )
         )
         rankings = iter(retrieved.rankings)
@@ -74,22 +84,37 @@ class Pipeline:
         scores = dict(zip(pairs, scored.scores, strict=True))
         marks.append(time.perf_counter())
 
-        threshold = options.threshold or scored.thresholds[options.operating_point or OperatingPoint.BALANCED]
+        point = options.operating_point
+        requested = options.threshold or (scored.thresholds[point] if point else None)
+        threshold = requested or scored.thresholds[OperatingPoint.BALANCED]
         spans = (*pairwise(marks), (marks[0], marks[-1]))
         timings = Timings(*(round((end - start) * 1000, 3) for start, end in spans))
-        common = (retrieved.bank, {"embedder": retrieved.model, "stance": scored.model}, threshold, timings)
+        models = {"embedder": retrieved.model, "stance": scored.model}
+
+        def decided(leads: Iterable[_Lead]) -> Decision:
+            matches = (
+                _match(lead, scores, threshold_for(lead.candidate.threshold, requested, threshold))
+                for lead in leads
+            )
+            return decide(matches, options.max_matches or limits.DEFAULT_MATCHES)
+
         responses = []
         for post, reading, leads in zip(posts, readings, found, strict=True):
-            if reason := reading.refusal or (None if retrieved.bank.size else Reason.EMPTY_BANK):
-                responses.append(
-                    calls.ClassifyResponse(post.id, Verdict.NOT_ASSESSED, None, (), reason, *common)
-                )
-                continue
-            matches = (_match(lead, scores, threshold) for lead in leads)
-            decision = decide(matches, options.max_matches or limits.DEFAULT_MATCHES)
+            reason = reading.refusal or (None if retrieved.bank.size else Reason.EMPTY_BANK)
+            decision = decided(lead for lead in leads if not lead.candidate.shadow)
+            in_shadow = [lead for lead in leads if lead.candidate.shadow]
             responses.append(
                 calls.ClassifyResponse(
-                    post.id, decision.verdict, decision.score, decision.matches, None, *common
+                    id=post.id,
+                    verdict=Verdict.NOT_ASSESSED if reason else decision.verdict,
+                    score=None if reason else decision.score,
+                    matches=decision.matches,
+                    reason=reason,
+                    bank=retrieved.bank,
+                    models=models,
+                    threshold=decision.threshold or threshold,
+                    timings=timings,
+                    shadow_matches=decided(in_shadow).matches if in_shadow else (),
                 )
             )
         return responses
@@ -118,7 +143,7 @@ class _Lead:
     part: Part
     candidate: Candidate
     pairs: tuple[Pair, ...]
-    """With the entry's claim, and then with the variant that matched, if one did."""
+    """With the entry's claim; then with the variant that matched and the nearest example, if any."""
 
 
 def _leads(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[_Lead]:
@@ -139,9 +164,8 @@ def _leads(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[
             if near.wording == near.claim or near.wording.endswith("?")
             else (near.claim, near.wording)
         )
-        leads.append(
-            _Lead(part, near, tuple(Pair(part.window, clean(text), reading.context) for text in wordings))
-        )
+        texts = [*map(clean, wordings), *([near.example] if near.example else [])]
+        leads.append(_Lead(part, near, tuple(Pair(part.window, text, reading.context) for text in texts)))
     return leads
 
 
@@ -151,7 +175,15 @@ def _read(score: Score, lead: _Lead) -> Probabilities:
 
 def _match(lead: _Lead, scores: Mapping[Pair, Score], threshold: float) -> Match:
     candidate = lead.candidate
-    probabilities = across_wordings([_read(scores[pair], lead) for pair in lead.pairs])
+    views = [_read(scores[pair], lead) for pair in lead.pairs]
+    example = views.pop() if candidate.example else None
+    probabilities = across_wordings(views)
+    if example:
+        # An operator has judged this very text.
+        same = candidate.example.casefold() == lead.part.window.casefold()
+        probabilities = (
+            example if same and example.agree > probabilities.agree else with_example(probabilities, example)
+        )
     return Match(
         id=candidate.id,
         claim=candidate.claim,
@@ -162,4 +194,6 @@ def _match(lead: _Lead, scores: Mapping[Pair, Score], threshold: float) -> Match
         probabilities=probabilities,
         evidence=lead.part.evidence,
         correction=candidate.correction,
+        threshold=threshold,
+        example_id=candidate.example_id,
     )

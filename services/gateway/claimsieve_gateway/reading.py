@@ -7,7 +7,7 @@ more to go on: the whole post if it fits, and otherwise the passage with its nei
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from claimsieve.text import has_content, is_foreign, split_passages
+from claimsieve.text import OPENING_CHARS, has_content, is_foreign, split_passages
 from claimsieve.types import Evidence, Post, Reason
 
 # About 300 tokens, and no more than the stance models were trained on.
@@ -30,6 +30,8 @@ class Reading:
     parts: tuple[Part, ...] = ()
     context: str = ""
     refusal: Reason | None = None
+    opening: str = ""
+    """Of the author's text, unless that is the only query."""
 
 
 def read(post: Post) -> Reading:
@@ -56,7 +58,10 @@ def read(post: Post) -> Reading:
         Part(text, _window(texts, index), evidence, long) for index, (text, evidence) in enumerate(passages)
     ]
     parts += [Part(text, parts[0].window, parts[0].evidence) for text in quoted]
-    return Reading(tuple(part for part in parts if has_content(part.query)) or tuple(parts), context)
+    opening = " ".join(texts)[:OPENING_CHARS] if len(parts) > 1 else ""
+    return Reading(
+        tuple(part for part in parts if has_content(part.query)) or tuple(parts), context, None, opening
+    )
 
 
 def _window(texts: Sequence[str], centre: int) -> str:

@@ -20,6 +20,8 @@ class Decision:
     verdict: Verdict
     score: float
     matches: tuple[Match, ...]
+    threshold: float | None
+    """Of the entry that gave the score."""
 
 
 def stance_at(probabilities: Probabilities, threshold: float) -> Stance:
@@ -38,16 +40,35 @@ def across_wordings(views: Sequence[Probabilities]) -> Probabilities:
     return claim if claim.agree + claim.disagree >= 0.5 else min(views, key=lambda view: view.unrelated)
 
 
+def with_example(own: Probabilities, example: Probabilities) -> Probabilities:
+    """To agree with a post that spreads the claim is to spread it, unless one denies the claim itself."""
+    if own.disagree >= 0.5:
+        return own
+    return example if example.agree > max(own.agree, 0.5) else across_wordings([own, example])
+
+
+def threshold_for(own: float | None, requested: float | None, default: float) -> float:
+    """Where both the entry and the caller have chosen one, the stricter holds."""
+    return max(filter(None, (own, requested)), default=default)
+
+
 def decide(readings: Iterable[Match], max_matches: int) -> Decision:
     """`readings` has a match for every passage and claim that were judged, unrelated ones included."""
     by_claim = defaultdict(list)
     for reading in readings:
         by_claim[reading.id].append(reading)
     combined = [_combine(group) for group in by_claim.values()]
-    score = max((match.probabilities.agree for match in combined), default=0.0)
+    top = max(
+        combined,
+        key=lambda match: (match.stance is Stance.AGREE, match.probabilities.agree, match.threshold),
+        default=None,
+    )
     matches = sorted((match for match in combined if match.stance in _VERDICTS), key=_importance)
     return Decision(
-        _VERDICTS[matches[0].stance] if matches else Verdict.NO_MATCH, score, tuple(matches[:max_matches])
+        _VERDICTS[matches[0].stance] if matches else Verdict.NO_MATCH,
+        top.probabilities.agree if top else 0.0,
+        tuple(matches[:max_matches]),
+        top.threshold if top else None,
     )
 
 

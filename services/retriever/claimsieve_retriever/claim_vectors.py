@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from claimsieve.errors import FailedPreconditionError
+from claimsieve.errors import FailedPreconditionError, UnavailableError
 from claimsieve.models.runtime import Floats
 from claimsieve_retriever.embedder import Embedder, Embedding, unit_rows
 
@@ -60,12 +60,19 @@ class ClaimVectors:
         for start in range(0, len(missing), _TEXTS_A_WRITE):
             part = missing[start : start + _TEXTS_A_WRITE]
             embeddings = await self._embedder.embed(part)
-            await asyncio.to_thread(self._write, part, embeddings)
+            try:
+                await asyncio.to_thread(self._write, part, embeddings)
+            except sqlite3.OperationalError as error:
+                raise UnavailableError(f"the embeddings could not be stored: {error}") from None
             found |= {text: embedding.vector for text, embedding in zip(part, embeddings, strict=True)}
             if time.monotonic() - reported > _PROGRESS_SECONDS:
                 log.info("Embedding the bank: %d of %d new wordings", start + len(part), len(missing))
                 reported = time.monotonic()
         return await asyncio.to_thread(np.array, [found[text] for text in texts], np.float32)
+
+    async def unstored(self, texts: Sequence[str]) -> list[Floats]:
+        """For users' posts, which must leave no trace here."""
+        return [embedding.vector for embedding in await self._embedder.embed(texts)]
 
     def _read_sentences(self, texts: Sequence[str]) -> dict[str, Floats]:
         found = {}

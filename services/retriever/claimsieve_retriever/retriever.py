@@ -3,20 +3,26 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 
 from claimsieve import calls, limits
+from claimsieve.batching import off_loop
 from claimsieve.cache import AnswerCache
 from claimsieve.models.runtime import describe
-from claimsieve.types import BankVersion, Query, Ranking, RetrievalMethod
+from claimsieve.types import Audience, BankVersion, Query, Ranking, RetrievalMethod
 from claimsieve_retriever.bank.rules import normal_tags
 from claimsieve_retriever.catalog import Catalog
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.embedder import Embedder
-from claimsieve_retriever.index.snapshot import Snapshot
+from claimsieve_retriever.embedder import Embedder, Embedding
+from claimsieve_retriever.index.bank_index import Layer
+from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.relevance import DEFAULT_BLEND
 from claimsieve_retriever.search import Search
+
+Rows = tuple[int, ...]
 
 # Bounds the token vectors in memory: a passage's take up to 150 kB.
 _QUERIES_AT_ONCE = 512
@@ -38,56 +44,95 @@ class Retriever:
 
     async def retrieve(self, request: calls.RetrieveRequest) -> calls.RetrieveResponse:
         top_k = limits.match_count(request.top_k, "top_k")
-        bank = await self._catalog.open(request.bank)
-        snapshot = bank.snapshot
-        selected = snapshot.select(normal_tags(request.tags), request.entry_ids)
-        version = BankVersion(bank.name, snapshot.revision, snapshot.count_entries(selected), bank.starter)
+        bank = await self._catalog.open(request.bank, request.min_revision)
+        index = bank.index
+        layers = index.layers(request.audience, normal_tags(request.tags), request.entry_ids)
+        size = sum(layer.snapshot.count_entries(layer.allowed) for layer in layers if not layer.shadow)
         method = request.method or RetrievalMethod.HYBRID
         rankings = [Ranking(())] * len(request.queries)
-        for excluded, positions in _by_excluded_rows(
-            request.queries if version.size else (), snapshot
-        ).items():
-            allowed = selected
-            if excluded:
-                allowed = selected.copy()
-                allowed[list(excluded)] = False
-            search = partial(
-                self._search,
+        for excluded, positions in _by_excluded_rows(request, layers).items():
+            searches = [
                 Search(
-                    snapshot, allowed, method, top_k, request.relevant_only, self._blend, self._vectors.tokens
-                ),
-            )
+                    _less(layer, rows),
+                    index.marks,
+                    method,
+                    top_k,
+                    request.relevant_only,
+                    self._blend,
+                    self._vectors.tokens,
+                )
+                for layer, rows in zip(layers, excluded, strict=True)
+            ]
+            search = partial(self._search, searches)
             texts = [request.queries[position].text for position in positions]
             # A full ranking is large, and seldom asked for twice.
             if request.relevant_only:
-                scope = (version, request.tags, request.entry_ids, excluded, method, top_k)
+                scope = (
+                    index.serial,
+                    request.audience,
+                    request.tags,
+                    request.entry_ids,
+                    excluded,
+                    method,
+                    top_k,
+                )
                 found = await self._cache.answer(texts, scope, search)
             else:
                 found = await search(texts)
             for position, ranking in zip(positions, found, strict=True):
                 rankings[position] = ranking
+        if index.marks.by_entry and request.audience is not Audience.EDITOR:
+            rankings = await off_loop(
+                lambda: list(map(partial(_without_ruled_out, index.marks), request.queries, rankings)),
+                sum(len(query.text) for query in request.queries),
+            )
+        version = BankVersion(bank.name, index.revision, size, bank.starter, bank.stale_seconds)
         return calls.RetrieveResponse(tuple(rankings), version, self._recipe.label)
 
     async def list_models(self, request: calls.ListModelsRequest) -> calls.ListModelsResponse:
         return calls.ListModelsResponse((describe(self._recipe, self._embedder.model.target, default=True),))
 
-    async def _search(self, search: Search, texts: Sequence[str]) -> Sequence[Ranking]:
+    async def _search(self, searches: Sequence[Search], texts: Sequence[str]) -> Sequence[Ranking]:
         rankings = []
+        rows = sum(len(search.layer.allowed) for search in searches)
         for start in range(0, len(texts), _QUERIES_AT_ONCE):
             part = texts[start : start + _QUERIES_AT_ONCE]
-            run = partial(search.run, part, await self._embedder.embed(part))
-            quick = len(part) <= _INLINE_QUERIES and len(search.allowed) <= _INLINE_ROWS
+            run = partial(_run_all, searches, part, await self._embedder.embed(part))
+            quick = len(part) <= _INLINE_QUERIES and rows <= _INLINE_ROWS
             rankings += run() if quick else await asyncio.to_thread(run)
         return rankings
 
 
-def _by_excluded_rows(queries: Sequence[Query], snapshot: Snapshot) -> dict[tuple[int, ...], list[int]]:
-    """Groups the queries' positions by the rows that do not apply on their day."""
+def _run_all(
+    searches: Sequence[Search], texts: Sequence[str], embeddings: Sequence[Embedding]
+) -> list[Ranking]:
+    by_layer = [search.run(texts, embeddings) for search in searches]
+    return [Ranking(tuple(chain.from_iterable(found))) for found in zip(*by_layer, strict=True)]
+
+
+def _without_ruled_out(marks: Marks, query: Query, ranking: Ranking) -> Ranking:
+    opening = query.opening or query.text
+    return Ranking(tuple(found for found in ranking.matches if not marks.rules_out(found.id, opening)))
+
+
+def _less(layer: Layer, rows: Rows) -> Layer:
+    if not rows:
+        return layer
+    allowed = layer.allowed.copy()
+    allowed[list(rows)] = False
+    return replace(layer, allowed=allowed)
+
+
+def _by_excluded_rows(
+    request: calls.RetrieveRequest, layers: Sequence[Layer]
+) -> dict[tuple[Rows, ...], list[int]]:
+    """Groups the queries' positions by each layer's rows that do not apply on their day."""
     by_day = defaultdict(list)
     now = datetime.now(UTC)
-    for position, query in enumerate(queries):
+    for position, query in enumerate(request.queries if layers else ()):
         by_day[(query.time or now).astimezone(UTC).date()].append(position)
-    groups: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    dated = request.audience is not Audience.EDITOR
+    groups: dict[tuple[Rows, ...], list[int]] = defaultdict(list)
     for day, positions in by_day.items():
-        groups[snapshot.out_of_period(day)] += positions
+        groups[tuple(layer.snapshot.out_of_period(day) if dated else () for layer in layers)] += positions
     return groups

@@ -1,18 +1,19 @@
 """Ranks a snapshot's entries for a query: a shortlist from the cheap indexes, then every measure on it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsieve.models.recipe import Blend
 from claimsieve.models.runtime import Floats
 from claimsieve.text import terms
-from claimsieve.types import Candidate, Ranking, RetrievalMethod
+from claimsieve.types import Candidate, Entry, RetrievalMethod
 from claimsieve_retriever.embedder import Embedding, unit_rows
+from claimsieve_retriever.index.bank_index import Layer
 from claimsieve_retriever.index.bertscore import bertscore
 from claimsieve_retriever.index.dense import Rows
-from claimsieve_retriever.index.snapshot import Mask, Snapshot
+from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.relevance import blended, squashed_bm25
 
 # Rows taken from each index. BERTScore alone has no index of its own, so it looks much further.
@@ -25,38 +26,71 @@ _DIGITS = 5
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    snapshot: Snapshot
-    allowed: Mask
+    layer: Layer
+    marks: Marks
     method: RetrievalMethod
     top_k: int
     relevant_only: bool
     blend: Blend
     claim_tokens: Callable[[str], Floats]
 
-    def run(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> list[Ranking]:
-        if not self.allowed.any():
-            return [Ranking(()) for _ in texts]
+    def run(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> list[list[Candidate]]:
+        if not self.layer.allowed.any():
+            return [[] for _ in texts]
         depth = _BERTSCORE_SHORTLIST if self.method is RetrievalMethod.BERTSCORE else _SHORTLIST
         depth = max(_RELEVANT_SHORTLIST if self.relevant_only else depth, self.top_k)
         nearest = self._nearest(embeddings, depth)
-        return [self._rank(*query, depth) for query in zip(texts, embeddings, nearest, strict=True)]
+        return [
+            self._with_examples(self._rank(text, embedding, rows, depth), embedding)
+            for text, embedding, rows in zip(texts, embeddings, nearest, strict=True)
+        ]
+
+    def _with_examples(self, ranked: list[Candidate], embedding: Embedding) -> list[Candidate]:
+        """An entry is at least as relevant as the post is like its nearest example."""
+        counted = self.relevant_only or self.method is RetrievalMethod.HYBRID
+        if not counted or not (likenesses := self.marks.like(embedding.vector)):
+            return ranked
+        found = {candidate.id: candidate for candidate in ranked}
+        for like in likenesses:
+            if entry := self.layer.entry(like.entry_id):
+                own = found.get(entry.id) or self._candidate(entry, entry.claim, 0.0, {})
+                relevance = max(own.relevance, round(like.cosine, _DIGITS))
+                found[entry.id] = replace(
+                    own, relevance=relevance, example_id=like.example_id, example=like.passage
+                )
+        return sorted(found.values(), key=lambda candidate: -candidate.relevance)[: self.top_k]
+
+    def _candidate(self, entry: Entry, wording: str, relevance: float, scores: dict[str, float]) -> Candidate:
+        return Candidate(
+            entry.id,
+            entry.claim,
+            wording,
+            relevance,
+            entry.revision,
+            entry.correction,
+            scores,
+            entry.threshold,
+            self.layer.shadow,
+        )
 
     def _nearest(self, embeddings: Sequence[Embedding], depth: int) -> list[Rows]:
-        assert self.snapshot.dense is not None
+        assert self.layer.snapshot.dense is not None
         queries = np.array([embedding.vector for embedding in embeddings])
-        return self.snapshot.dense.nearest(queries, depth, None if self.allowed.all() else self.allowed)
+        return self.layer.snapshot.dense.nearest(
+            queries, depth, None if self.layer.allowed.all() else self.layer.allowed
+        )
 
-    def _rank(self, text: str, embedding: Embedding, nearest: Rows, depth: int) -> Ranking:
-        assert self.snapshot.dense is not None
+    def _rank(self, text: str, embedding: Embedding, nearest: Rows, depth: int) -> list[Candidate]:
+        assert self.layer.snapshot.dense is not None
         if (
             self.relevant_only
-            and self.snapshot.dense.vectors(nearest[:1])[0] @ embedding.vector < self.blend.dense_floor
+            and self.layer.snapshot.dense.vectors(nearest[:1])[0] @ embedding.vector < self.blend.dense_floor
         ):
-            return Ranking(())
+            return []
         # An entry with many variants must not crowd the others out of the shortlist.
         while (
             len(nearest) == depth
-            and len({self.snapshot.wordings[row].entry.id for row in nearest}) < self.top_k
+            and len({self.layer.snapshot.wordings[row].entry.id for row in nearest}) < self.top_k
         ):
             depth *= 4
             [nearest] = self._nearest([embedding], depth)
@@ -72,7 +106,7 @@ class Search:
         # Only the blend is on an absolute scale, so it decides what is relevant for every method.
         relevance = hybrid if self.relevant_only else order.clip(0, 1)
         kept = np.flatnonzero(hybrid >= self.blend.cutoff) if self.relevant_only else np.arange(len(rows))
-        wordings = [self.snapshot.wordings[row] for row in rows.tolist()]
+        wordings = [self.layer.snapshot.wordings[row] for row in rows.tolist()]
         best: dict[str, Candidate] = {}
         for index in sorted(kept.tolist(), key=lambda index: (-order[index], wordings[index].entry.id)):
             wording = wordings[index]
@@ -80,22 +114,20 @@ class Search:
             if entry.id not in best and len(best) < self.top_k:
                 scores = {name: round(float(values[index]), _DIGITS) for name, values in measures.items()}
                 level = float(f"{relevance[index]:.{_DIGITS}g}")
-                best[entry.id] = Candidate(
-                    entry.id, entry.claim, wording.original, level, entry.revision, entry.correction, scores
-                )
-        return Ranking(tuple(best.values()))
+                best[entry.id] = self._candidate(entry, wording.original, level, scores)
+        return list(best.values())
 
     def _measure(
         self, text: str, embedding: Embedding, nearest: Rows, depth: int
     ) -> tuple[Rows, dict[str, Floats]]:
-        lexical, words = self.snapshot.lexical, terms(text)
+        lexical, words = self.layer.snapshot.lexical, terms(text)
         bm25, tfidf = lexical.bm25(words) / np.float32(lexical.rarest_idf), lexical.tfidf(words)
         rows = np.union1d(nearest, self._top(tfidf if self.method is RetrievalMethod.TFIDF else bm25, depth))
-        claims = [self.claim_tokens(self.snapshot.wordings[row].cleaned) for row in rows]
+        claims = [self.claim_tokens(self.layer.snapshot.wordings[row].cleaned) for row in rows]
         precision, recall, f1 = bertscore(unit_rows(embedding.tokens), claims)
-        assert self.snapshot.dense is not None
+        assert self.layer.snapshot.dense is not None
         return rows, {
-            "dense": self.snapshot.dense.vectors(rows) @ embedding.vector,
+            "dense": self.layer.snapshot.dense.vectors(rows) @ embedding.vector,
             "bm25": bm25[rows],
             "tfidf": tfidf[rows],
             "bertscore_precision": precision,
@@ -104,5 +136,5 @@ class Search:
         }
 
     def _top(self, scores: Floats, count: int) -> Rows:
-        rows = np.flatnonzero((scores > 0) & self.allowed)
+        rows = np.flatnonzero((scores > 0) & self.layer.allowed)
         return rows if len(rows) <= count else rows[np.argpartition(-scores[rows], count)[:count]]

@@ -1,32 +1,39 @@
 """Builds a retriever from its settings."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
+from claimsieve import calls
 from claimsieve.models import recipe
 from claimsieve.models.prepare import load
 from claimsieve.types import Entry
-from claimsieve_retriever.catalog import Catalog, FixedBank, StoredBanks
+from claimsieve_retriever.catalog import FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
 from claimsieve_retriever.embedder import Embedder
 from claimsieve_retriever.retriever import Retriever
 from claimsieve_retriever.settings import RetrieverSettings
 
-if TYPE_CHECKING:
+
+async def over_store(
+    settings: RetrieverSettings, *, allow_starter: bool
+) -> tuple[Retriever, calls.BankService]:
+    # Not at the top: SQLAlchemy takes a third of a second to import, and a bank file has no use for it.
+    from claimsieve_retriever.bank.editor import BankEditor
     from claimsieve_retriever.bank.store import BankStore
+    from claimsieve_retriever.follower import StoredBanks
 
-
-async def over_store(settings: RetrieverSettings, store: "BankStore", *, allow_starter: bool) -> Retriever:
-    return await _start(settings, lambda vectors: StoredBanks(store, vectors, allow_starter=allow_starter))
+    store = BankStore(settings.home, settings.database_url.get_secret_value())
+    embedder, vectors = await _load(settings)
+    banks = StoredBanks(store, vectors, allow_starter=allow_starter and store.database.local)
+    return Retriever(embedder, vectors, banks, settings.cache_size), BankEditor(store, banks.catch_up)
 
 
 async def over_entries(settings: RetrieverSettings, name: str, entries: Sequence[Entry]) -> Retriever:
-    return await _start(settings, lambda vectors: FixedBank(name, entries, vectors))
+    embedder, vectors = await _load(settings)
+    return Retriever(embedder, vectors, FixedBank(name, entries, vectors), settings.cache_size)
 
 
-async def _start(settings: RetrieverSettings, catalog: Callable[[ClaimVectors], Catalog]) -> Retriever:
+async def _load(settings: RetrieverSettings) -> tuple[Embedder, ClaimVectors]:
     chosen = recipe.find(settings.embedder, settings.home, "embedder")
     embedder = Embedder(await asyncio.to_thread(load, chosen, settings))
-    vectors = ClaimVectors(embedder, settings.home)
-    return Retriever(embedder, vectors, catalog(vectors), settings.cache_size)
+    return embedder, ClaimVectors(embedder, settings.home)

@@ -8,10 +8,10 @@ from claimsieve.files.cells import cell_choice, cell_list, cell_text
 from claimsieve.files.columns import Column
 from claimsieve.files.dates import cell_date, cell_time
 from claimsieve.files.entries import entry_columns, read_entries
-from claimsieve.files.export import WRITE_FORMATS, write_entries
+from claimsieve.files.export import WRITE_FORMATS, replacing, write_entries
 from claimsieve.files.formats import FORMATS
 from claimsieve.files.posts import pair_columns, post_columns, read_pairs, read_posts, to_pair, to_post
-from claimsieve.files.reader import read_rows, records, refuse_bad_rows
+from claimsieve.files.reader import read_rows, read_whole, records, refuse_bad_rows
 from claimsieve.files.rows import Record, Row
 from claimsieve.files.writers import CsvWriter, to_plain
 
@@ -34,8 +34,10 @@ __all__ = [
     "read_pairs",
     "read_posts",
     "read_rows",
+    "read_whole",
     "records",
     "refuse_bad_rows",
+    "replacing",
     "to_pair",
     "to_plain",
     "to_post",

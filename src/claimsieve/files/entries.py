@@ -1,21 +1,34 @@
 """Reads bank files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
+from decimal import Decimal
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
+from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files.cells import cell_array, cell_choice, cell_list, cell_text, unguard
 from claimsieve.files.columns import Column, name_key
 from claimsieve.files.dates import cell_date
-from claimsieve.files.reader import read_rows, records
+from claimsieve.files.reader import opened, records, rows_in
+from claimsieve.files.reviews import UNRATED, holds_reviews, read_reviews
 from claimsieve.files.rows import Record, Row
-from claimsieve.types import Entry, FactCheck, Severity, State
+from claimsieve.types import Entry, Example, FactCheck, Severity, State
 
 CLAIM_ALIASES = ("misconception", "vclaim", "statement", "myth")
-LIST_SEPARATORS = {"variants": "|", "tags": ",;|"}
+LIST_SEPARATORS = {"variants": "|", "tags": ",;|", "aliases": "|", "edited_fields": ",;|"}
 
+# One fact-check, spread over a row. Other tools' files use these names for lists too, which are ignored.
+_CHECK_COLUMNS = (
+    Column("rating", ("verdict", "textual_rating", "review_rating", "ruling", "veracity"), nested=True),
+    Column("publisher", ("fact_checker", "checked_by"), nested=True),
+    Column("url", ("link", "source_url", "review_url", "fact_check_url"), nested=True),
+    Column("source", nested=True),
+    Column("licence", ("license",), nested=True),
+    Column("label", ("truth", "status"), nested=True),
+)
 _CHECK_FIELDS = [field.name for field in fields(FactCheck)]
 _CHECK_KEYS = {name_key(name): name for name in _CHECK_FIELDS} | {"license": "licence", "link": "url"}
 
@@ -32,6 +45,11 @@ def entry_columns(claim_column: str | None = None, id_column: str | None = None)
         Column("false_from"),
         Column("false_until"),
         Column("fact_checks", nested=True),
+        Column("threshold"),
+        Column("examples", nested=True),
+        Column("counter_examples", nested=True),
+        Column("aliases", nested=True),
+        Column("edited_fields", nested=True),
     )
 
 
@@ -41,9 +59,22 @@ def read_entries(
     claim_column: str | None = None,
     id_column: str | None = None,
     format: str | None = None,
+    is_rating: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[Record[Entry]]:
-    rows = read_rows(path, entry_columns(claim_column, id_column), format=format)
-    return records(map(_unguarded, rows), _to_entry)
+    """A vaguely named column such as `label` holds ratings if `is_rating` accepts any of its cells."""
+    with opened(path, format) as stream:
+        if claim_column is None and holds_reviews(stream.peek()):
+            yield from read_reviews(stream)
+            return
+        columns = (*entry_columns(claim_column, id_column), *_CHECK_COLUMNS)
+        rows = list(
+            islice(map(_unguarded, rows_in(stream, path, columns, format)), limits.IMPORT_ENTRIES + 1)
+        )
+        limits.at_most(rows, limits.IMPORT_ENTRIES, "")
+    rated = "rating" if any(_plain(row, "rating") for row in rows) else ""
+    if not rated and any(map(is_rating, {_plain(row, "label") for row in rows})):
+        rated = "label"
+    yield from records(rows, partial(_to_entry, rated=rated))
 
 
 def _unguarded(row: Row) -> Row:
@@ -52,21 +83,64 @@ def _unguarded(row: Row) -> Row:
     return replace(row, values={name: unguard(row.text(name)) for name in row.values})
 
 
-def _to_entry(row: Row) -> Entry:
+def _to_entry(row: Row, rated: str) -> Entry:
     if not row.text("claim").strip():
         raise InvalidArgumentError("is empty; write the claim or remove the row", "claim")
     return Entry(
         id=row.text("id") if row.text("id").strip() else "",
         claim=row.text("claim"),
-        variants=row.read("variants", partial(cell_list, separators=LIST_SEPARATORS["variants"])),
+        variants=_list(row, "variants"),
         correction=row.text("correction"),
-        tags=row.read("tags", partial(cell_list, separators=LIST_SEPARATORS["tags"])),
+        tags=_list(row, "tags"),
         severity=row.read("severity", partial(cell_choice, Severity)),
         state=row.read("state", partial(cell_choice, State)),
         false_from=row.read("false_from", cell_date),
         false_until=row.read("false_until", cell_date),
-        fact_checks=row.read("fact_checks", _fact_checks),
+        fact_checks=row.read("fact_checks", _fact_checks) + _spread_check(row, rated),
+        threshold=row.read("threshold", _share),
+        examples=row.read("examples", _posts),
+        counter_examples=row.read("counter_examples", _posts),
+        aliases=_list(row, "aliases"),
+        edited_fields=_list(row, "edited_fields"),
     )
+
+
+def _list(row: Row, name: str) -> tuple[str, ...]:
+    return row.read(name, partial(cell_list, separators=LIST_SEPARATORS[name])) if name in row.values else ()
+
+
+def _plain(row: Row, name: str) -> str:
+    return "" if isinstance(row.values.get(name), list | dict | None) else row.text(name).strip()
+
+
+def _spread_check(row: Row, rated: str) -> tuple[FactCheck, ...]:
+    """In a file with ratings, an empty cell is an unclear rating and not the absence of one."""
+    source = _plain(row, "source")
+    linked = source.lower().startswith(("http://", "https://"))
+    publisher = _plain(row, "publisher") or ("" if linked else source)
+    url = _plain(row, "url") or (source if linked else "")
+    rating, licence = rated and (_plain(row, rated) or UNRATED), _plain(row, "licence")
+    # A spreadsheet turns the word into its own FALSE.
+    rating = rating.capitalize() if rating.lower() in ("true", "false") else rating
+    if not (publisher or url or rating or licence):
+        return ()
+    return (FactCheck(publisher, url, row.text("claim").strip(), rating, licence=licence),)
+
+
+def _share(value: object) -> float | None:
+    text = cell_text(value).strip().replace(",", ".")
+    try:
+        return float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) if text else None
+    except (ArithmeticError, ValueError):
+        raise InvalidArgumentError(f"is {text[:60]!r}; write a number above 0 and at most 1") from None
+
+
+def _posts(value: object) -> tuple[Example, ...]:
+    if value is None:
+        return ()
+    items = cell_array(value)
+    posts = [item if isinstance(item, dict) else {"text": item} for item in items or cell_list(value, "|")]
+    return tuple(Example(cell_text(post.get("id")), cell_text(post.get("text"))) for post in posts)
 
 
 def _fact_checks(value: object) -> tuple[FactCheck, ...]:

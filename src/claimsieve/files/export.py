@@ -22,7 +22,7 @@ from claimsieve.types import Entry
 WRITE_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx")
 
 _FIELDS = [column.name for column in entry_columns()]
-_JOINERS = {"variants": " | ", "tags": ", "}
+_JOINERS = {"variants": " | ", "tags": ", ", "aliases": " | ", "edited_fields": ", "}
 
 
 def write_entries(entries: Iterable[Entry], path: str | Path, format: str | None = None) -> None:
@@ -43,7 +43,7 @@ def write_entries(entries: Iterable[Entry], path: str | Path, format: str | None
         return
     try:
         with ExitStack() as stack:
-            stream = stack.enter_context(_replacing(Path(path)))
+            stream = stack.enter_context(replacing(Path(path)))
             if str(path).lower().endswith(".gz"):
                 stream = cast(
                     IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
@@ -57,7 +57,8 @@ def write_entries(entries: Iterable[Entry], path: str | Path, format: str | None
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The old file stays until the new one is complete."""
     # A device or a named pipe must be written to, not replaced.
     if path.exists() and not path.is_file():
         with path.open("wb") as stream:
@@ -106,8 +107,8 @@ def _stored(entry: Entry) -> dict[str, Any]:
 
 
 def _flat(name: str, value: Any) -> str:
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | float):
+        return str(value)
     # A plain list is easier to edit, but only JSON is safe for items that hold a separator.
     if name in _JOINERS:
         joined = _JOINERS[name].join(value)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,18 +34,33 @@ def read_rows(
     on_progress: Progress | None = None,
 ) -> Iterator[Row]:
     """`on_progress` gets the bytes read and the total, which is None for a pipe."""
-    flat = {column.name for column in columns if not column.nested}
+    with opened(path, format, on_progress) as stream:
+        yield from rows_in(stream, path, columns, format)
+
+
+@contextmanager
+def opened(
+    path: str | Path, format: str | None, on_progress: Progress | None = None
+) -> Iterator[io.BufferedReader]:
+    """Names the file in the errors that are raised while it is open."""
     try:
-        stated = stated_format(path, format)
+        stated_format(path, format)
         with open_bytes(path, on_progress) as stream:
-            found, rows = _open_rows(stream, columns, stated, forced=bool(format))
-            for number, (line, values, error) in enumerate(rows, 1):
-                if nested := [name for name in values if name in flat and type(values[name]) in (list, dict)]:
-                    values = {name: value for name, value in values.items() if name not in nested}
-                    error = error or f"{nested[0]}: {NESTED}"
-                yield Row(line, number, values, error, found)
+            yield stream
     except InvalidArgumentError as error:
         raise InvalidArgumentError(f"{'standard input' if str(path) == '-' else path}: {error}") from None
+
+
+def rows_in(
+    stream: io.BufferedReader, path: str | Path, columns: Sequence[Column], format: str | None
+) -> Iterator[Row]:
+    flat = {column.name for column in columns if not column.nested}
+    found, rows = _open_rows(stream, columns, stated_format(path, format), forced=bool(format))
+    for number, (line, values, error) in enumerate(rows, 1):
+        if nested := [name for name in values if name in flat and type(values[name]) in (list, dict)]:
+            values = {name: value for name, value in values.items() if name not in nested}
+            error = error or f"{nested[0]}: {NESTED}"
+        yield Row(line, number, values, error, found)
 
 
 def records(rows: Iterable[Row], build: Callable[[Row], T]) -> Iterator[Record[T]]:
@@ -63,6 +79,20 @@ def refuse_bad_rows(path: str | Path, problems: Sequence[tuple[int, str]]) -> No
         shown = [f"  line {line}: {error}" for line, error in problems[:_PROBLEMS_SHOWN]]
         more = [f"  and {len(problems) - _PROBLEMS_SHOWN:,} more"] if len(problems) > _PROBLEMS_SHOWN else []
         raise InvalidArgumentError("\n".join([f"{path} was not used:", *shown, *more]))
+
+
+def read_whole(path: str | Path, rows: Iterable[Row], build: Callable[[Row], T]) -> list[T]:
+    """Every row's value, or one error that names the bad lines."""
+    values, problems = [], []
+    for record in records(rows, build):
+        if record.value is None:
+            problems.append((record.line, record.error))
+        else:
+            values.append(record.value)
+    refuse_bad_rows(path, problems)
+    if not values:
+        raise InvalidArgumentError(f"{path} has no rows")
+    return values
 
 
 def _open_rows(

@@ -31,6 +31,10 @@ class Method:
     def streams(self) -> bool:
         return self.rpc.server_streaming
 
+    @property
+    def takes_stream(self) -> bool:
+        return self.rpc.client_streaming
+
 
 def service_name(protocol: type) -> str:
     return _SERVICES[protocol.__name__].full_name

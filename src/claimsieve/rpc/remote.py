@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -24,7 +24,7 @@ def channel_options(retries: int) -> list[tuple[str, Any]]:
     ]
     safe += [
         {"service": service_name(BankService), "method": name}
-        for name in ("GetEntry", "ListEntries", "ListBanks")
+        for name in ("GetEntry", "ListEntries", "ListBanks", "ListRevisions", "DiffRevisions", "BackUp")
     ]
     policy = {
         "maxAttempts": retries + 1,
@@ -81,9 +81,11 @@ class Connection:
         return call
 
     def _stream(self, method: Method) -> Callable[..., Any]:
-        send: Any = self._channel.stream_stream(method.path)
+        send: Any = (self._channel.stream_stream if method.takes_stream else self._channel.unary_stream)(
+            method.path
+        )
 
-        async def call(requests: AsyncIterable[object]) -> AsyncIterator[Any]:
+        async def call(requests: Any) -> AsyncIterator[Any]:
             # gRPC would log an error from the requests' source and report a bare cancellation.
             source_errors: list[Exception] = []
 
@@ -94,7 +96,8 @@ class Connection:
                 except Exception as error:
                     source_errors.append(error)
 
-            stream = send(outgoing(), **self._settings(None))
+            sent = outgoing() if method.takes_stream else encode(requests, method.rpc.input_type)
+            stream = send(sent, **self._settings(None))
             try:
                 async for data in stream:
                     yield decode(data, method.response, method.rpc.output_type)

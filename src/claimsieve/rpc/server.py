@@ -76,17 +76,21 @@ def _handler(method: Method, service: object) -> Any:
         async with _answering(method, context):
             return encode(await call(read(data)), method.rpc.output_type)
 
-    async def stream(incoming: AsyncIterator[bytes], context: Context) -> None:
+    async def stream(incoming: Any, context: Context) -> None:
         async with _answering(method, context):
-            responses = call(read(data) async for data in incoming)
+            responses = call(
+                (read(data) async for data in incoming) if method.takes_stream else read(incoming)
+            )
             try:
                 async for response in responses:
                     await context.write(encode(response, method.rpc.output_type))
             finally:
                 await responses.aclose()
 
-    if method.streams:
+    if method.takes_stream:
         return grpc.stream_stream_rpc_method_handler(stream)
+    if method.streams:
+        return grpc.unary_stream_rpc_method_handler(stream)
     return grpc.unary_unary_rpc_method_handler(unary)
 
 

@@ -5,13 +5,16 @@
 
 from claimsieve.text.cleaning import clean, cleaned_pair, warm_up
 from claimsieve.text.content import has_content
+from claimsieve.text.copies import OPENING_CHARS, Fingerprint
 from claimsieve.text.excerpts import focus
 from claimsieve.text.language import is_foreign
 from claimsieve.text.passages import PASSAGE_CHARS, Passage, split_passages
 from claimsieve.text.stems import terms
 
 __all__ = [
+    "OPENING_CHARS",
     "PASSAGE_CHARS",
+    "Fingerprint",
     "Passage",
     "clean",
     "cleaned_pair",

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
@@ -27,25 +28,29 @@ class _State:
 class _StateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_State.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     STATE_UNSPECIFIED: _State.ValueType  # 0
-    """On a write, STATE_ACTIVE."""
+    """On a write, STATE_ACTIVE unless the entry's wording or ratings call for caution."""
     STATE_DRAFT: _State.ValueType  # 1
     """Not matched yet."""
     STATE_ACTIVE: _State.ValueType  # 2
     """Matched."""
     STATE_RETIRED: _State.ValueType  # 3
     """No longer matched."""
+    STATE_SHADOW: _State.ValueType  # 4
+    """Matched and reported apart. It never changes a verdict."""
 
 class State(_State, metaclass=_StateEnumTypeWrapper):
     """Whether an entry is matched."""
 
 STATE_UNSPECIFIED: State.ValueType  # 0
-"""On a write, STATE_ACTIVE."""
+"""On a write, STATE_ACTIVE unless the entry's wording or ratings call for caution."""
 STATE_DRAFT: State.ValueType  # 1
 """Not matched yet."""
 STATE_ACTIVE: State.ValueType  # 2
 """Matched."""
 STATE_RETIRED: State.ValueType  # 3
 """No longer matched."""
+STATE_SHADOW: State.ValueType  # 4
+"""Matched and reported apart. It never changes a verdict."""
 Global___State: _TypeAlias = State  # noqa: Y015
 
 class _Severity:
@@ -127,6 +132,32 @@ class FactCheck(_message.Message):
 Global___FactCheck: _TypeAlias = FactCheck  # noqa: Y015
 
 @_typing.final
+class Example(_message.Message):
+    """A post that was marked for an entry."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The id by which it can be purged. Made from the text if left empty."""
+    text: _builtins.str
+    """The author's text."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Example: _TypeAlias = Example  # noqa: Y015
+
+@_typing.final
 class Entry(_message.Message):
     """A misconception."""
 
@@ -144,6 +175,12 @@ class Entry(_message.Message):
     FACT_CHECKS_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    COUNTER_EXAMPLES_FIELD_NUMBER: _builtins.int
+    ALIASES_FIELD_NUMBER: _builtins.int
+    EDITED_FIELDS_FIELD_NUMBER: _builtins.int
+    CAUTION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in its bank. Made from the claim if left empty."""
     claim: _builtins.str
@@ -153,7 +190,7 @@ class Entry(_message.Message):
     severity: Global___Severity.ValueType
     """How much harm it does."""
     state: Global___State.ValueType
-    """Only active entries are matched."""
+    """Only active entries decide verdicts."""
     false_from: _builtins.str
     """The first day (UTC) on which the claim is false, as YYYY-MM-DD. Empty for no bound."""
     false_until: _builtins.str
@@ -162,6 +199,10 @@ class Entry(_message.Message):
     """Output only. The bank revision at which the entry last changed."""
     etag: _builtins.str
     """Send it back with an update, which is then ABORTED if the entry has changed since."""
+    threshold: _builtins.float
+    """The probability of agreement from which a post spreads this entry, above 0 and at most 1."""
+    caution: _builtins.str
+    """Output only. Why an entry that is not active should not be published as it stands."""
     @_builtins.property
     def variants(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Other wordings. A match on one is a match on the entry."""
@@ -173,6 +214,22 @@ class Entry(_message.Message):
     @_builtins.property
     def fact_checks(self) -> _containers.RepeatedCompositeFieldContainer[Global___FactCheck]:
         """The checks behind the entry."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """Posts that spread it. Posts like them are matched too."""
+
+    @_builtins.property
+    def counter_examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """Posts that were wrongly matched to it. Their close copies are not matched."""
+
+    @_builtins.property
+    def aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the entries that were merged into it. Only a merge or an import sets them."""
+
+    @_builtins.property
+    def edited_fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields that an operator has changed, which imports leave alone. Only an import reads them."""
 
     def __init__(
         self,
@@ -189,12 +246,20 @@ class Entry(_message.Message):
         fact_checks: _abc.Iterable[Global___FactCheck] | None = ...,
         revision: _builtins.int = ...,
         etag: _builtins.str = ...,
+        threshold: _builtins.float | None = ...,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        counter_examples: _abc.Iterable[Global___Example] | None = ...,
+        aliases: _abc.Iterable[_builtins.str] | None = ...,
+        edited_fields: _abc.Iterable[_builtins.str] | None = ...,
+        caution: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "correction", b"correction", "etag", b"etag", "fact_checks", b"fact_checks", "false_from", b"false_from", "false_until", b"false_until", "id", b"id", "revision", b"revision", "severity", b"severity", "state", b"state", "tags", b"tags", "variants", b"variants"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "aliases", b"aliases", "caution", b"caution", "claim", b"claim", "correction", b"correction", "counter_examples", b"counter_examples", "edited_fields", b"edited_fields", "etag", b"etag", "examples", b"examples", "fact_checks", b"fact_checks", "false_from", b"false_from", "false_until", b"false_until", "id", b"id", "revision", b"revision", "severity", b"severity", "state", b"state", "tags", b"tags", "threshold", b"threshold", "variants", b"variants"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
+    _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
 
 Global___Entry: _TypeAlias = Entry  # noqa: Y015
 
@@ -206,8 +271,11 @@ class CreateEntryRequest(_message.Message):
 
     BANK_FIELD_NUMBER: _builtins.int
     ENTRY_FIELD_NUMBER: _builtins.int
+    FORCE_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The bank's name."""
+    force: _builtins.bool
+    """Let it be active although its claim reads as a question, a correction or a report."""
     @_builtins.property
     def entry(self) -> Global___Entry:
         """The entry."""
@@ -217,10 +285,11 @@ class CreateEntryRequest(_message.Message):
         *,
         bank: _builtins.str = ...,
         entry: Global___Entry | None = ...,
+        force: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entry", b"entry"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entry", b"entry", "force", b"force"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -261,22 +330,30 @@ class ListEntriesRequest(_message.Message):
     BANK_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The bank's name."""
     page_size: _builtins.int
     """100 if unset. Values over 1,000 are read as 1,000."""
     page_token: _builtins.str
     """The previous page's `next_page_token`."""
+    state: Global___State.ValueType
+    """Only entries in this state."""
+    search: _builtins.str
+    """Only entries whose id, claim or tags contain each of these words, in any letter case."""
     def __init__(
         self,
         *,
         bank: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        state: Global___State.ValueType = ...,
+        search: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "page_size", b"page_size", "page_token", b"page_token", "search", b"search", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -319,8 +396,11 @@ class UpdateEntryRequest(_message.Message):
     BANK_FIELD_NUMBER: _builtins.int
     ENTRY_FIELD_NUMBER: _builtins.int
     UPDATE_MASK_FIELD_NUMBER: _builtins.int
+    FORCE_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The bank's name."""
+    force: _builtins.bool
+    """Let it be active although its claim reads as a question, a correction or a report."""
     @_builtins.property
     def entry(self) -> Global___Entry:
         """The entry's id and the new values."""
@@ -335,10 +415,11 @@ class UpdateEntryRequest(_message.Message):
         bank: _builtins.str = ...,
         entry: Global___Entry | None = ...,
         update_mask: _field_mask_pb2.FieldMask | None = ...,
+        force: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "update_mask", b"update_mask"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entry", b"entry", "update_mask", b"update_mask"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entry", b"entry", "force", b"force", "update_mask", b"update_mask"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -405,10 +486,16 @@ class ImportEntriesRequest(_message.Message):
     BANK_FIELD_NUMBER: _builtins.int
     ENTRIES_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    OVERWRITE_FIELD_NUMBER: _builtins.int
+    HOLD_AS_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The bank's name."""
     validate_only: _builtins.bool
-    """Check and count, but store nothing."""
+    """Report the changes, but store nothing."""
+    overwrite: _builtins.bool
+    """Replace operators' edits, and bring back the entries that they removed."""
+    hold_as: Global___State.ValueType
+    """STATE_DRAFT or STATE_SHADOW: the state for entries that would otherwise become active."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entry]:
         """An entry whose id is stored already changes only the fields that it sets."""
@@ -419,14 +506,86 @@ class ImportEntriesRequest(_message.Message):
         bank: _builtins.str = ...,
         entries: _abc.Iterable[Global___Entry] | None = ...,
         validate_only: _builtins.bool = ...,
+        overwrite: _builtins.bool = ...,
+        hold_as: Global___State.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entries", b"entries", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entries", b"entries", "hold_as", b"hold_as", "overwrite", b"overwrite", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportEntriesRequest: _TypeAlias = ImportEntriesRequest  # noqa: Y015
+
+@_typing.final
+class EntryChange(_message.Message):
+    """How an entry differs between two revisions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The entry's id."""
+    @_builtins.property
+    def before(self) -> Global___Entry:
+        """Absent if it was added."""
+
+    @_builtins.property
+    def after(self) -> Global___Entry:
+        """Absent if it was removed."""
+
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the fields that differ."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        before: Global___Entry | None = ...,
+        after: Global___Entry | None = ...,
+        fields: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "fields", b"fields", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EntryChange: _TypeAlias = EntryChange  # noqa: Y015
+
+@_typing.final
+class ImportNote(_message.Message):
+    """Where an import did not simply do as its source says."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    CLAIM_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The entry's id."""
+    claim: _builtins.str
+    """The entry's claim."""
+    message: _builtins.str
+    """What was done instead, and why."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        claim: _builtins.str = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "id", b"id", "message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportNote: _TypeAlias = ImportNote  # noqa: Y015
 
 @_typing.final
 class ImportEntriesResponse(_message.Message):
@@ -438,6 +597,8 @@ class ImportEntriesResponse(_message.Message):
     UPDATED_FIELD_NUMBER: _builtins.int
     UNCHANGED_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     created: _builtins.int
     """New entries."""
     updated: _builtins.int
@@ -446,6 +607,14 @@ class ImportEntriesResponse(_message.Message):
     """Entries that were already as sent."""
     revision: _builtins.int
     """The bank's revision afterwards."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntryChange]:
+        """With `validate_only`, the first 10,000 changes."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ImportNote]:
+        """The first 10,000."""
+
     def __init__(
         self,
         *,
@@ -453,10 +622,12 @@ class ImportEntriesResponse(_message.Message):
         updated: _builtins.int = ...,
         unchanged: _builtins.int = ...,
         revision: _builtins.int = ...,
+        changes: _abc.Iterable[Global___EntryChange] | None = ...,
+        notes: _abc.Iterable[Global___ImportNote] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "revision", b"revision", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "created", b"created", "notes", b"notes", "revision", b"revision", "unchanged", b"unchanged", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -532,3 +703,515 @@ class ListBanksResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListBanksResponse: _TypeAlias = ListBanksResponse  # noqa: Y015
+
+@_typing.final
+class MergeEntriesRequest(_message.Message):
+    """Entries to fold into another."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    DUPLICATE_IDS_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    id: _builtins.str
+    """The entry that stays. It keeps its claim, state, period and threshold."""
+    etag: _builtins.str
+    """If set, the call is ABORTED unless this is the current etag of the entry that stays."""
+    @_builtins.property
+    def duplicate_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The entries that go. Their claims become variants."""
+
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        id: _builtins.str = ...,
+        duplicate_ids: _abc.Iterable[_builtins.str] | None = ...,
+        etag: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "duplicate_ids", b"duplicate_ids", "etag", b"etag", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergeEntriesRequest: _TypeAlias = MergeEntriesRequest  # noqa: Y015
+
+@_typing.final
+class MarkPostsRequest(_message.Message):
+    """Marks for one entry. A post's new mark replaces its old one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    COUNTER_EXAMPLES_FIELD_NUMBER: _builtins.int
+    UNMARKED_IDS_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    id: _builtins.str
+    """The entry's id."""
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """Posts that spread it."""
+
+    @_builtins.property
+    def counter_examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """Posts that do not."""
+
+    @_builtins.property
+    def unmarked_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of posts to unmark. They stay in the history."""
+
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        id: _builtins.str = ...,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        counter_examples: _abc.Iterable[Global___Example] | None = ...,
+        unmarked_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "counter_examples", b"counter_examples", "examples", b"examples", "id", b"id", "unmarked_ids", b"unmarked_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MarkPostsRequest: _TypeAlias = MarkPostsRequest  # noqa: Y015
+
+@_typing.final
+class PurgePostsRequest(_message.Message):
+    """Posts to erase."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    POST_IDS_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    @_builtins.property
+    def post_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The posts' ids."""
+
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        post_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "post_ids", b"post_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PurgePostsRequest: _TypeAlias = PurgePostsRequest  # noqa: Y015
+
+@_typing.final
+class PurgePostsResponse(_message.Message):
+    """What a purge did."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POST_IDS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    """The bank's revision afterwards."""
+    @_builtins.property
+    def post_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of the ids that the bank held."""
+
+    def __init__(
+        self,
+        *,
+        post_ids: _abc.Iterable[_builtins.str] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["post_ids", b"post_ids", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PurgePostsResponse: _TypeAlias = PurgePostsResponse  # noqa: Y015
+
+@_typing.final
+class Revision(_message.Message):
+    """One write to a bank."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    CHANGE_COUNT_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    """Counted from 1, with no gaps."""
+    actor: _builtins.str
+    """Who made it."""
+    action: _builtins.str
+    """"create", "update", "delete", "import", "merge", "mark", "purge" or "rollback"."""
+    change_count: _builtins.int
+    """The number of entries that it changed."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When it was made."""
+
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntryChange]:
+        """ListRevisions gives the first ten. WatchBank gives all, repeating the revision for every 500."""
+
+    def __init__(
+        self,
+        *,
+        revision: _builtins.int = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        actor: _builtins.str = ...,
+        action: _builtins.str = ...,
+        change_count: _builtins.int = ...,
+        changes: _abc.Iterable[Global___EntryChange] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "change_count", b"change_count", "changes", b"changes", "revision", b"revision", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Revision: _TypeAlias = Revision  # noqa: Y015
+
+@_typing.final
+class ListRevisionsRequest(_message.Message):
+    """A page of the log to read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    id: _builtins.str
+    """Only the changes to this entry."""
+    page_size: _builtins.int
+    """100 if unset. Values over 1,000 are read as 1,000."""
+    page_token: _builtins.str
+    """The previous page's `next_page_token`."""
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "id", b"id", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRevisionsRequest: _TypeAlias = ListRevisionsRequest  # noqa: Y015
+
+@_typing.final
+class ListRevisionsResponse(_message.Message):
+    """A page of the log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISIONS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def revisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Revision]:
+        """Latest first."""
+
+    def __init__(
+        self,
+        *,
+        revisions: _abc.Iterable[Global___Revision] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "revisions", b"revisions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListRevisionsResponse: _TypeAlias = ListRevisionsResponse  # noqa: Y015
+
+@_typing.final
+class DiffRevisionsRequest(_message.Message):
+    """Two revisions to compare."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    FROM_REVISION_FIELD_NUMBER: _builtins.int
+    TO_REVISION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    from_revision: _builtins.int
+    """The earlier one; 0 is the empty bank. If unset, the one before `to_revision`."""
+    to_revision: _builtins.int
+    """The later one. If unset, the latest."""
+    id: _builtins.str
+    """Only this entry."""
+    page_size: _builtins.int
+    """100 if unset. Values over 1,000 are read as 1,000."""
+    page_token: _builtins.str
+    """The previous page's `next_page_token`."""
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        from_revision: _builtins.int | None = ...,
+        to_revision: _builtins.int | None = ...,
+        id: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_from_revision", b"_from_revision", "_to_revision", b"_to_revision", "from_revision", b"from_revision", "to_revision", b"to_revision"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_from_revision", b"_from_revision", "_to_revision", b"_to_revision", "bank", b"bank", "from_revision", b"from_revision", "id", b"id", "page_size", b"page_size", "page_token", b"page_token", "to_revision", b"to_revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__from_revision: _TypeAlias = _typing.Literal["from_revision"]  # noqa: Y015
+    _WhichOneofArgType__from_revision: _TypeAlias = _typing.Literal["_from_revision", b"_from_revision"]  # noqa: Y015
+    _WhichOneofReturnType__to_revision: _TypeAlias = _typing.Literal["to_revision"]  # noqa: Y015
+    _WhichOneofArgType__to_revision: _TypeAlias = _typing.Literal["_to_revision", b"_to_revision"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__from_revision) -> _WhichOneofReturnType__from_revision | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to_revision) -> _WhichOneofReturnType__to_revision | None: ...
+
+Global___DiffRevisionsRequest: _TypeAlias = DiffRevisionsRequest  # noqa: Y015
+
+@_typing.final
+class DiffRevisionsResponse(_message.Message):
+    """A page of differences. It may be empty and still not be the last."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    FROM_REVISION_FIELD_NUMBER: _builtins.int
+    TO_REVISION_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    from_revision: _builtins.int
+    """The earlier revision. Send both back with the token."""
+    to_revision: _builtins.int
+    """The later revision."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntryChange]:
+        """In order of id."""
+
+    def __init__(
+        self,
+        *,
+        changes: _abc.Iterable[Global___EntryChange] | None = ...,
+        next_page_token: _builtins.str = ...,
+        from_revision: _builtins.int = ...,
+        to_revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "from_revision", b"from_revision", "next_page_token", b"next_page_token", "to_revision", b"to_revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DiffRevisionsResponse: _TypeAlias = DiffRevisionsResponse  # noqa: Y015
+
+@_typing.final
+class RollBackRequest(_message.Message):
+    """What to put back. Give one of the two revisions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    TO_REVISION_FIELD_NUMBER: _builtins.int
+    UNDO_REVISION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    to_revision: _builtins.int
+    """Put every entry back as this revision left it; 0 empties the bank."""
+    undo_revision: _builtins.int
+    """Take back this revision alone. The call is ABORTED if its entries have changed since."""
+    id: _builtins.str
+    """Only this entry."""
+    validate_only: _builtins.bool
+    """Report the changes, but store nothing."""
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        to_revision: _builtins.int | None = ...,
+        undo_revision: _builtins.int | None = ...,
+        id: _builtins.str = ...,
+        validate_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_to_revision", b"_to_revision", "_undo_revision", b"_undo_revision", "to_revision", b"to_revision", "undo_revision", b"undo_revision"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_to_revision", b"_to_revision", "_undo_revision", b"_undo_revision", "bank", b"bank", "id", b"id", "to_revision", b"to_revision", "undo_revision", b"undo_revision", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__to_revision: _TypeAlias = _typing.Literal["to_revision"]  # noqa: Y015
+    _WhichOneofArgType__to_revision: _TypeAlias = _typing.Literal["_to_revision", b"_to_revision"]  # noqa: Y015
+    _WhichOneofReturnType__undo_revision: _TypeAlias = _typing.Literal["undo_revision"]  # noqa: Y015
+    _WhichOneofArgType__undo_revision: _TypeAlias = _typing.Literal["_undo_revision", b"_undo_revision"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__to_revision) -> _WhichOneofReturnType__to_revision | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__undo_revision) -> _WhichOneofReturnType__undo_revision | None: ...
+
+Global___RollBackRequest: _TypeAlias = RollBackRequest  # noqa: Y015
+
+@_typing.final
+class RollBackResponse(_message.Message):
+    """What a rollback did."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    CHANGE_COUNT_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    """The bank's revision afterwards."""
+    change_count: _builtins.int
+    """The number of entries that it changed."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntryChange]:
+        """The first 10,000."""
+
+    def __init__(
+        self,
+        *,
+        revision: _builtins.int = ...,
+        change_count: _builtins.int = ...,
+        changes: _abc.Iterable[Global___EntryChange] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_count", b"change_count", "changes", b"changes", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RollBackResponse: _TypeAlias = RollBackResponse  # noqa: Y015
+
+@_typing.final
+class WatchBankRequest(_message.Message):
+    """A bank to follow."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANK_FIELD_NUMBER: _builtins.int
+    AFTER_REVISION_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The bank's name."""
+    after_revision: _builtins.int
+    """The last revision that the caller has seen whole. If unset, the latest."""
+    def __init__(
+        self,
+        *,
+        bank: _builtins.str = ...,
+        after_revision: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_after_revision", b"_after_revision", "after_revision", b"after_revision"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_after_revision", b"_after_revision", "after_revision", b"after_revision", "bank", b"bank"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__after_revision: _TypeAlias = _typing.Literal["after_revision"]  # noqa: Y015
+    _WhichOneofArgType__after_revision: _TypeAlias = _typing.Literal["_after_revision", b"_after_revision"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__after_revision) -> _WhichOneofReturnType__after_revision | None: ...
+
+Global___WatchBankRequest: _TypeAlias = WatchBankRequest  # noqa: Y015
+
+@_typing.final
+class BackUpRequest(_message.Message):
+    """Banks to back up."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BANKS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def banks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Their names. Empty for all."""
+
+    def __init__(
+        self,
+        *,
+        banks: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["banks", b"banks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackUpRequest: _TypeAlias = BackUpRequest  # noqa: Y015
+
+@_typing.final
+class BackUpResponse(_message.Message):
+    """A backup."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARCHIVE_FIELD_NUMBER: _builtins.int
+    BANKS_FIELD_NUMBER: _builtins.int
+    archive: _builtins.bytes
+    """Gzipped JSON Lines, for Restore."""
+    @_builtins.property
+    def banks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Bank]:
+        """The banks in it."""
+
+    def __init__(
+        self,
+        *,
+        archive: _builtins.bytes = ...,
+        banks: _abc.Iterable[Global___Bank] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "banks", b"banks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackUpResponse: _TypeAlias = BackUpResponse  # noqa: Y015
+
+@_typing.final
+class RestoreRequest(_message.Message):
+    """A backup to store."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARCHIVE_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
+    archive: _builtins.bytes
+    """What BackUp returned."""
+    replace: _builtins.bool
+    """Discard stored banks of the same names, with their history. Otherwise the call is ALREADY_EXISTS."""
+    def __init__(
+        self,
+        *,
+        archive: _builtins.bytes = ...,
+        replace: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "replace", b"replace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestoreRequest: _TypeAlias = RestoreRequest  # noqa: Y015

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class BankServiceStub:
-    """Reads and edits stored banks. Every write is used by the next Classify.
+    """Reads and edits stored banks. Every write is one revision, which Classify can ask for.
     In every request an empty `bank` means the bank named "default".
     """
 
@@ -71,10 +71,55 @@ class BankServiceStub:
                 request_serializer=claimsieve_dot_v1_dot_bank__pb2.ListBanksRequest.SerializeToString,
                 response_deserializer=claimsieve_dot_v1_dot_bank__pb2.ListBanksResponse.FromString,
                 _registered_method=True)
+        self.MergeEntries = channel.unary_unary(
+                '/claimsieve.v1.BankService/MergeEntries',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.MergeEntriesRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.Entry.FromString,
+                _registered_method=True)
+        self.MarkPosts = channel.unary_unary(
+                '/claimsieve.v1.BankService/MarkPosts',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.MarkPostsRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.Entry.FromString,
+                _registered_method=True)
+        self.PurgePosts = channel.unary_unary(
+                '/claimsieve.v1.BankService/PurgePosts',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.PurgePostsRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.PurgePostsResponse.FromString,
+                _registered_method=True)
+        self.ListRevisions = channel.unary_unary(
+                '/claimsieve.v1.BankService/ListRevisions',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.ListRevisionsRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.ListRevisionsResponse.FromString,
+                _registered_method=True)
+        self.DiffRevisions = channel.unary_unary(
+                '/claimsieve.v1.BankService/DiffRevisions',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.DiffRevisionsRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.DiffRevisionsResponse.FromString,
+                _registered_method=True)
+        self.RollBack = channel.unary_unary(
+                '/claimsieve.v1.BankService/RollBack',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.RollBackRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.RollBackResponse.FromString,
+                _registered_method=True)
+        self.WatchBank = channel.unary_stream(
+                '/claimsieve.v1.BankService/WatchBank',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.WatchBankRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.Revision.FromString,
+                _registered_method=True)
+        self.BackUp = channel.unary_unary(
+                '/claimsieve.v1.BankService/BackUp',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.BackUpRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.BackUpResponse.FromString,
+                _registered_method=True)
+        self.Restore = channel.unary_unary(
+                '/claimsieve.v1.BankService/Restore',
+                request_serializer=claimsieve_dot_v1_dot_bank__pb2.RestoreRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_bank__pb2.ListBanksResponse.FromString,
+                _registered_method=True)
 
 
 class BankServiceServicer:
-    """Reads and edits stored banks. Every write is used by the next Classify.
+    """Reads and edits stored banks. Every write is one revision, which Classify can ask for.
     In every request an empty `bank` means the bank named "default".
     """
 
@@ -86,7 +131,7 @@ class BankServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetEntry(self, request, context):
-        """Returns one entry.
+        """Returns one entry, or the entry that it was merged into.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -122,6 +167,69 @@ class BankServiceServicer:
 
     def ListBanks(self, request, context):
         """Lists the stored banks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MergeEntries(self, request, context):
+        """Folds entries into another, which then answers to their ids too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MarkPosts(self, request, context):
+        """Records posts that an entry should and should not match.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PurgePosts(self, request, context):
+        """Erases marked posts from a bank and from its history. It cannot be undone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRevisions(self, request, context):
+        """Pages through the log, latest revision first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DiffRevisions(self, request, context):
+        """Pages through the entries that differ between two revisions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RollBack(self, request, context):
+        """Puts entries back as they were, as a new revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchBank(self, request, context):
+        """Sends every later revision, in order, until the caller leaves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackUp(self, request, context):
+        """Returns banks with their whole history.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Restore(self, request, context):
+        """Stores the banks of a backup: all of them or none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -165,6 +273,51 @@ def add_BankServiceServicer_to_server(servicer, server):
                     request_deserializer=claimsieve_dot_v1_dot_bank__pb2.ListBanksRequest.FromString,
                     response_serializer=claimsieve_dot_v1_dot_bank__pb2.ListBanksResponse.SerializeToString,
             ),
+            'MergeEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergeEntries,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.MergeEntriesRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.Entry.SerializeToString,
+            ),
+            'MarkPosts': grpc.unary_unary_rpc_method_handler(
+                    servicer.MarkPosts,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.MarkPostsRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.Entry.SerializeToString,
+            ),
+            'PurgePosts': grpc.unary_unary_rpc_method_handler(
+                    servicer.PurgePosts,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.PurgePostsRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.PurgePostsResponse.SerializeToString,
+            ),
+            'ListRevisions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRevisions,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.ListRevisionsRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.ListRevisionsResponse.SerializeToString,
+            ),
+            'DiffRevisions': grpc.unary_unary_rpc_method_handler(
+                    servicer.DiffRevisions,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.DiffRevisionsRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.DiffRevisionsResponse.SerializeToString,
+            ),
+            'RollBack': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollBack,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.RollBackRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.RollBackResponse.SerializeToString,
+            ),
+            'WatchBank': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchBank,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.WatchBankRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.Revision.SerializeToString,
+            ),
+            'BackUp': grpc.unary_unary_rpc_method_handler(
+                    servicer.BackUp,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.BackUpRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.BackUpResponse.SerializeToString,
+            ),
+            'Restore': grpc.unary_unary_rpc_method_handler(
+                    servicer.Restore,
+                    request_deserializer=claimsieve_dot_v1_dot_bank__pb2.RestoreRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_bank__pb2.ListBanksResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'claimsieve.v1.BankService', rpc_method_handlers)
@@ -174,7 +327,7 @@ def add_BankServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class BankService:
-    """Reads and edits stored banks. Every write is used by the next Classify.
+    """Reads and edits stored banks. Every write is one revision, which Classify can ask for.
     In every request an empty `bank` means the bank named "default".
     """
 
@@ -356,6 +509,249 @@ class BankService:
             target,
             '/claimsieve.v1.BankService/ListBanks',
             claimsieve_dot_v1_dot_bank__pb2.ListBanksRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.ListBanksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergeEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/MergeEntries',
+            claimsieve_dot_v1_dot_bank__pb2.MergeEntriesRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.Entry.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MarkPosts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/MarkPosts',
+            claimsieve_dot_v1_dot_bank__pb2.MarkPostsRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.Entry.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PurgePosts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/PurgePosts',
+            claimsieve_dot_v1_dot_bank__pb2.PurgePostsRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.PurgePostsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRevisions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/ListRevisions',
+            claimsieve_dot_v1_dot_bank__pb2.ListRevisionsRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.ListRevisionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DiffRevisions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/DiffRevisions',
+            claimsieve_dot_v1_dot_bank__pb2.DiffRevisionsRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.DiffRevisionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RollBack(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/RollBack',
+            claimsieve_dot_v1_dot_bank__pb2.RollBackRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.RollBackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchBank(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/claimsieve.v1.BankService/WatchBank',
+            claimsieve_dot_v1_dot_bank__pb2.WatchBankRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.Revision.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackUp(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/BackUp',
+            claimsieve_dot_v1_dot_bank__pb2.BackUpRequest.SerializeToString,
+            claimsieve_dot_v1_dot_bank__pb2.BackUpResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Restore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.BankService/Restore',
+            claimsieve_dot_v1_dot_bank__pb2.RestoreRequest.SerializeToString,
             claimsieve_dot_v1_dot_bank__pb2.ListBanksResponse.FromString,
             options,
             channel_credentials,

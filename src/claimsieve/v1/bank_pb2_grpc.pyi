@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class BankServiceStub:
-    """Reads and edits stored banks. Every write is used by the next Classify.
+    """Reads and edits stored banks. Every write is one revision, which Classify can ask for.
     In every request an empty `bank` means the bank named "default".
     """
 
@@ -38,7 +38,7 @@ class BankServiceStub:
     CreateEntry: _grpc.UnaryUnaryMultiCallable[_bank_pb2.CreateEntryRequest, _bank_pb2.Entry]
     """Adds an entry, and creates the bank if it is new."""
     GetEntry: _grpc.UnaryUnaryMultiCallable[_bank_pb2.GetEntryRequest, _bank_pb2.Entry]
-    """Returns one entry."""
+    """Returns one entry, or the entry that it was merged into."""
     ListEntries: _grpc.UnaryUnaryMultiCallable[_bank_pb2.ListEntriesRequest, _bank_pb2.ListEntriesResponse]
     """Pages through a bank in order of id."""
     UpdateEntry: _grpc.UnaryUnaryMultiCallable[_bank_pb2.UpdateEntryRequest, _bank_pb2.Entry]
@@ -49,10 +49,28 @@ class BankServiceStub:
     """Adds or updates many entries in one revision: all of them or none."""
     ListBanks: _grpc.UnaryUnaryMultiCallable[_bank_pb2.ListBanksRequest, _bank_pb2.ListBanksResponse]
     """Lists the stored banks."""
+    MergeEntries: _grpc.UnaryUnaryMultiCallable[_bank_pb2.MergeEntriesRequest, _bank_pb2.Entry]
+    """Folds entries into another, which then answers to their ids too."""
+    MarkPosts: _grpc.UnaryUnaryMultiCallable[_bank_pb2.MarkPostsRequest, _bank_pb2.Entry]
+    """Records posts that an entry should and should not match."""
+    PurgePosts: _grpc.UnaryUnaryMultiCallable[_bank_pb2.PurgePostsRequest, _bank_pb2.PurgePostsResponse]
+    """Erases marked posts from a bank and from its history. It cannot be undone."""
+    ListRevisions: _grpc.UnaryUnaryMultiCallable[_bank_pb2.ListRevisionsRequest, _bank_pb2.ListRevisionsResponse]
+    """Pages through the log, latest revision first."""
+    DiffRevisions: _grpc.UnaryUnaryMultiCallable[_bank_pb2.DiffRevisionsRequest, _bank_pb2.DiffRevisionsResponse]
+    """Pages through the entries that differ between two revisions."""
+    RollBack: _grpc.UnaryUnaryMultiCallable[_bank_pb2.RollBackRequest, _bank_pb2.RollBackResponse]
+    """Puts entries back as they were, as a new revision."""
+    WatchBank: _grpc.UnaryStreamMultiCallable[_bank_pb2.WatchBankRequest, _bank_pb2.Revision]
+    """Sends every later revision, in order, until the caller leaves."""
+    BackUp: _grpc.UnaryUnaryMultiCallable[_bank_pb2.BackUpRequest, _bank_pb2.BackUpResponse]
+    """Returns banks with their whole history."""
+    Restore: _grpc.UnaryUnaryMultiCallable[_bank_pb2.RestoreRequest, _bank_pb2.ListBanksResponse]
+    """Stores the banks of a backup: all of them or none."""
 
 @_typing.type_check_only
 class BankServiceAsyncStub(BankServiceStub):
-    """Reads and edits stored banks. Every write is used by the next Classify.
+    """Reads and edits stored banks. Every write is one revision, which Classify can ask for.
     In every request an empty `bank` means the bank named "default".
     """
 
@@ -60,7 +78,7 @@ class BankServiceAsyncStub(BankServiceStub):
     CreateEntry: _aio.UnaryUnaryMultiCallable[_bank_pb2.CreateEntryRequest, _bank_pb2.Entry]  # type: ignore[assignment]
     """Adds an entry, and creates the bank if it is new."""
     GetEntry: _aio.UnaryUnaryMultiCallable[_bank_pb2.GetEntryRequest, _bank_pb2.Entry]  # type: ignore[assignment]
-    """Returns one entry."""
+    """Returns one entry, or the entry that it was merged into."""
     ListEntries: _aio.UnaryUnaryMultiCallable[_bank_pb2.ListEntriesRequest, _bank_pb2.ListEntriesResponse]  # type: ignore[assignment]
     """Pages through a bank in order of id."""
     UpdateEntry: _aio.UnaryUnaryMultiCallable[_bank_pb2.UpdateEntryRequest, _bank_pb2.Entry]  # type: ignore[assignment]
@@ -71,9 +89,27 @@ class BankServiceAsyncStub(BankServiceStub):
     """Adds or updates many entries in one revision: all of them or none."""
     ListBanks: _aio.UnaryUnaryMultiCallable[_bank_pb2.ListBanksRequest, _bank_pb2.ListBanksResponse]  # type: ignore[assignment]
     """Lists the stored banks."""
+    MergeEntries: _aio.UnaryUnaryMultiCallable[_bank_pb2.MergeEntriesRequest, _bank_pb2.Entry]  # type: ignore[assignment]
+    """Folds entries into another, which then answers to their ids too."""
+    MarkPosts: _aio.UnaryUnaryMultiCallable[_bank_pb2.MarkPostsRequest, _bank_pb2.Entry]  # type: ignore[assignment]
+    """Records posts that an entry should and should not match."""
+    PurgePosts: _aio.UnaryUnaryMultiCallable[_bank_pb2.PurgePostsRequest, _bank_pb2.PurgePostsResponse]  # type: ignore[assignment]
+    """Erases marked posts from a bank and from its history. It cannot be undone."""
+    ListRevisions: _aio.UnaryUnaryMultiCallable[_bank_pb2.ListRevisionsRequest, _bank_pb2.ListRevisionsResponse]  # type: ignore[assignment]
+    """Pages through the log, latest revision first."""
+    DiffRevisions: _aio.UnaryUnaryMultiCallable[_bank_pb2.DiffRevisionsRequest, _bank_pb2.DiffRevisionsResponse]  # type: ignore[assignment]
+    """Pages through the entries that differ between two revisions."""
+    RollBack: _aio.UnaryUnaryMultiCallable[_bank_pb2.RollBackRequest, _bank_pb2.RollBackResponse]  # type: ignore[assignment]
+    """Puts entries back as they were, as a new revision."""
+    WatchBank: _aio.UnaryStreamMultiCallable[_bank_pb2.WatchBankRequest, _bank_pb2.Revision]  # type: ignore[assignment]
+    """Sends every later revision, in order, until the caller leaves."""
+    BackUp: _aio.UnaryUnaryMultiCallable[_bank_pb2.BackUpRequest, _bank_pb2.BackUpResponse]  # type: ignore[assignment]
+    """Returns banks with their whole history."""
+    Restore: _aio.UnaryUnaryMultiCallable[_bank_pb2.RestoreRequest, _bank_pb2.ListBanksResponse]  # type: ignore[assignment]
+    """Stores the banks of a backup: all of them or none."""
 
 class BankServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Reads and edits stored banks. Every write is used by the next Classify.
+    """Reads and edits stored banks. Every write is one revision, which Classify can ask for.
     In every request an empty `bank` means the bank named "default".
     """
 
@@ -91,7 +127,7 @@ class BankServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _bank_pb2.GetEntryRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_bank_pb2.Entry, _abc.Awaitable[_bank_pb2.Entry]]:
-        """Returns one entry."""
+        """Returns one entry, or the entry that it was merged into."""
 
     @_abc_1.abstractmethod
     def ListEntries(
@@ -132,5 +168,77 @@ class BankServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_bank_pb2.ListBanksResponse, _abc.Awaitable[_bank_pb2.ListBanksResponse]]:
         """Lists the stored banks."""
+
+    @_abc_1.abstractmethod
+    def MergeEntries(
+        self,
+        request: _bank_pb2.MergeEntriesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.Entry, _abc.Awaitable[_bank_pb2.Entry]]:
+        """Folds entries into another, which then answers to their ids too."""
+
+    @_abc_1.abstractmethod
+    def MarkPosts(
+        self,
+        request: _bank_pb2.MarkPostsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.Entry, _abc.Awaitable[_bank_pb2.Entry]]:
+        """Records posts that an entry should and should not match."""
+
+    @_abc_1.abstractmethod
+    def PurgePosts(
+        self,
+        request: _bank_pb2.PurgePostsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.PurgePostsResponse, _abc.Awaitable[_bank_pb2.PurgePostsResponse]]:
+        """Erases marked posts from a bank and from its history. It cannot be undone."""
+
+    @_abc_1.abstractmethod
+    def ListRevisions(
+        self,
+        request: _bank_pb2.ListRevisionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.ListRevisionsResponse, _abc.Awaitable[_bank_pb2.ListRevisionsResponse]]:
+        """Pages through the log, latest revision first."""
+
+    @_abc_1.abstractmethod
+    def DiffRevisions(
+        self,
+        request: _bank_pb2.DiffRevisionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.DiffRevisionsResponse, _abc.Awaitable[_bank_pb2.DiffRevisionsResponse]]:
+        """Pages through the entries that differ between two revisions."""
+
+    @_abc_1.abstractmethod
+    def RollBack(
+        self,
+        request: _bank_pb2.RollBackRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.RollBackResponse, _abc.Awaitable[_bank_pb2.RollBackResponse]]:
+        """Puts entries back as they were, as a new revision."""
+
+    @_abc_1.abstractmethod
+    def WatchBank(
+        self,
+        request: _bank_pb2.WatchBankRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_bank_pb2.Revision], _abc.AsyncIterator[_bank_pb2.Revision]]:
+        """Sends every later revision, in order, until the caller leaves."""
+
+    @_abc_1.abstractmethod
+    def BackUp(
+        self,
+        request: _bank_pb2.BackUpRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.BackUpResponse, _abc.Awaitable[_bank_pb2.BackUpResponse]]:
+        """Returns banks with their whole history."""
+
+    @_abc_1.abstractmethod
+    def Restore(
+        self,
+        request: _bank_pb2.RestoreRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bank_pb2.ListBanksResponse, _abc.Awaitable[_bank_pb2.ListBanksResponse]]:
+        """Stores the banks of a backup: all of them or none."""
 
 def add_BankServiceServicer_to_server(servicer: BankServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

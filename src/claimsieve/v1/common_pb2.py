@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63laimsieve/v1/common.proto\x12\rclaimsieve.v1\"\xd5\x01\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x63laim\x18\x02 \x01(\t\x12\x0f\n\x07wording\x18\x03 \x01(\t\x12\x11\n\trelevance\x18\x04 \x01(\x01\x12\x10\n\x08revision\x18\x05 \x01(\x03\x12\x12\n\ncorrection\x18\x06 \x01(\t\x12\x34\n\x06scores\x18\x07 \x03(\x0b\x32$.claimsieve.v1.Candidate.ScoresEntry\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"4\n\x07Ranking\x12)\n\x07matches\x18\x01 \x03(\x0b\x32\x18.claimsieve.v1.Candidate\"L\n\x0b\x42\x61nkVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x0c\n\x04size\x18\x03 \x01(\x05\x12\x0f\n\x07starter\x18\x04 \x01(\x08\"4\n\x04Pair\x12\x0c\n\x04post\x18\x01 \x01(\t\x12\r\n\x05\x63laim\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\t\"|\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\x12\x11\n\tprecision\x18\x05 \x01(\t\x12\x0e\n\x06labels\x18\x06 \x03(\t\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x07 \x01(\x08\"\x13\n\x11ListModelsRequest\">\n\x12ListModelsResponse\x12(\n\x06models\x18\x01 \x03(\x0b\x32\x18.claimsieve.v1.ModelInfo*\xc3\x01\n\x0fRetrievalMethod\x12 \n\x1cRETRIEVAL_METHOD_UNSPECIFIED\x10\x00\x12\x1b\n\x17RETRIEVAL_METHOD_HYBRID\x10\x01\x12\x19\n\x15RETRIEVAL_METHOD_BM25\x10\x02\x12\x1a\n\x16RETRIEVAL_METHOD_DENSE\x10\x03\x12\x1e\n\x1aRETRIEVAL_METHOD_BERTSCORE\x10\x04\x12\x1a\n\x16RETRIEVAL_METHOD_TFIDF\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63laimsieve/v1/common.proto\x12\rclaimsieve.v1\"\xb0\x02\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x63laim\x18\x02 \x01(\t\x12\x0f\n\x07wording\x18\x03 \x01(\t\x12\x11\n\trelevance\x18\x04 \x01(\x01\x12\x10\n\x08revision\x18\x05 \x01(\x03\x12\x12\n\ncorrection\x18\x06 \x01(\t\x12\x34\n\x06scores\x18\x07 \x03(\x0b\x32$.claimsieve.v1.Candidate.ScoresEntry\x12\x16\n\tthreshold\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06shadow\x18\t \x01(\x08\x12\x12\n\nexample_id\x18\n \x01(\t\x12\x0f\n\x07\x65xample\x18\x0b \x01(\t\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_threshold\"4\n\x07Ranking\x12)\n\x07matches\x18\x01 \x03(\x0b\x32\x18.claimsieve.v1.Candidate\"c\n\x0b\x42\x61nkVersion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\x12\x0c\n\x04size\x18\x03 \x01(\x05\x12\x0f\n\x07starter\x18\x04 \x01(\x08\x12\x15\n\rstale_seconds\x18\x05 \x01(\x01\"4\n\x04Pair\x12\x0c\n\x04post\x18\x01 \x01(\t\x12\r\n\x05\x63laim\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\t\"|\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\x12\x11\n\tprecision\x18\x05 \x01(\t\x12\x0e\n\x06labels\x18\x06 \x03(\t\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x07 \x01(\x08\"\x13\n\x11ListModelsRequest\">\n\x12ListModelsResponse\x12(\n\x06models\x18\x01 \x03(\x0b\x32\x18.claimsieve.v1.ModelInfo*\xc3\x01\n\x0fRetrievalMethod\x12 \n\x1cRETRIEVAL_METHOD_UNSPECIFIED\x10\x00\x12\x1b\n\x17RETRIEVAL_METHOD_HYBRID\x10\x01\x12\x19\n\x15RETRIEVAL_METHOD_BM25\x10\x02\x12\x1a\n\x16RETRIEVAL_METHOD_DENSE\x10\x03\x12\x1e\n\x1aRETRIEVAL_METHOD_BERTSCORE\x10\x04\x12\x1a\n\x16RETRIEVAL_METHOD_TFIDF\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,22 +33,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CANDIDATE_SCORESENTRY']._loaded_options = None
   _globals['_CANDIDATE_SCORESENTRY']._serialized_options = b'8\001'
-  _globals['_RETRIEVALMETHOD']._serialized_start=659
-  _globals['_RETRIEVALMETHOD']._serialized_end=854
+  _globals['_RETRIEVALMETHOD']._serialized_start=773
+  _globals['_RETRIEVALMETHOD']._serialized_end=968
   _globals['_CANDIDATE']._serialized_start=46
-  _globals['_CANDIDATE']._serialized_end=259
-  _globals['_CANDIDATE_SCORESENTRY']._serialized_start=214
-  _globals['_CANDIDATE_SCORESENTRY']._serialized_end=259
-  _globals['_RANKING']._serialized_start=261
-  _globals['_RANKING']._serialized_end=313
-  _globals['_BANKVERSION']._serialized_start=315
-  _globals['_BANKVERSION']._serialized_end=391
-  _globals['_PAIR']._serialized_start=393
-  _globals['_PAIR']._serialized_end=445
-  _globals['_MODELINFO']._serialized_start=447
-  _globals['_MODELINFO']._serialized_end=571
-  _globals['_LISTMODELSREQUEST']._serialized_start=573
-  _globals['_LISTMODELSREQUEST']._serialized_end=592
-  _globals['_LISTMODELSRESPONSE']._serialized_start=594
-  _globals['_LISTMODELSRESPONSE']._serialized_end=656
+  _globals['_CANDIDATE']._serialized_end=350
+  _globals['_CANDIDATE_SCORESENTRY']._serialized_start=291
+  _globals['_CANDIDATE_SCORESENTRY']._serialized_end=336
+  _globals['_RANKING']._serialized_start=352
+  _globals['_RANKING']._serialized_end=404
+  _globals['_BANKVERSION']._serialized_start=406
+  _globals['_BANKVERSION']._serialized_end=505
+  _globals['_PAIR']._serialized_start=507
+  _globals['_PAIR']._serialized_end=559
+  _globals['_MODELINFO']._serialized_start=561
+  _globals['_MODELINFO']._serialized_end=685
+  _globals['_LISTMODELSREQUEST']._serialized_start=687
+  _globals['_LISTMODELSREQUEST']._serialized_end=706
+  _globals['_LISTMODELSRESPONSE']._serialized_start=708
+  _globals['_LISTMODELSRESPONSE']._serialized_end=770
 # @@protoc_insertion_point(module_scope)

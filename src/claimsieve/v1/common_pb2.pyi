@@ -88,6 +88,10 @@ class Candidate(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     CORRECTION_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    SHADOW_FIELD_NUMBER: _builtins.int
+    EXAMPLE_ID_FIELD_NUMBER: _builtins.int
+    EXAMPLE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The entry's id."""
     claim: _builtins.str
@@ -100,6 +104,14 @@ class Candidate(_message.Message):
     """The bank revision at which the entry last changed."""
     correction: _builtins.str
     """The entry's correction."""
+    threshold: _builtins.float
+    """The entry's own threshold."""
+    shadow: _builtins.bool
+    """True for an entry that must not change the verdict."""
+    example_id: _builtins.str
+    """The id of the entry's example post that the text is like, if any."""
+    example: _builtins.str
+    """That post's cleaned text. It goes no further than the gateway."""
     @_builtins.property
     def scores(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """The measures behind `relevance`, by name. Those that the method did not need are absent."""
@@ -114,12 +126,18 @@ class Candidate(_message.Message):
         revision: _builtins.int = ...,
         correction: _builtins.str = ...,
         scores: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        threshold: _builtins.float | None = ...,
+        shadow: _builtins.bool = ...,
+        example_id: _builtins.str = ...,
+        example: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "correction", b"correction", "id", b"id", "relevance", b"relevance", "revision", b"revision", "scores", b"scores", "wording", b"wording"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "claim", b"claim", "correction", b"correction", "example", b"example", "example_id", b"example_id", "id", b"id", "relevance", b"relevance", "revision", b"revision", "scores", b"scores", "shadow", b"shadow", "threshold", b"threshold", "wording", b"wording"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
+    _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
 
 Global___Candidate: _TypeAlias = Candidate  # noqa: Y015
 
@@ -157,6 +175,7 @@ class BankVersion(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     STARTER_FIELD_NUMBER: _builtins.int
+    STALE_SECONDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The bank's name."""
     revision: _builtins.int
@@ -165,6 +184,8 @@ class BankVersion(_message.Message):
     """The number of active entries that the request could match, after its tags and ids."""
     starter: _builtins.bool
     """True when the built-in starter bank stood in because no bank is stored."""
+    stale_seconds: _builtins.float
+    """0 while it is known to be current. Otherwise the seconds since it last was, as when the database is down."""
     def __init__(
         self,
         *,
@@ -172,10 +193,11 @@ class BankVersion(_message.Message):
         revision: _builtins.int = ...,
         size: _builtins.int = ...,
         starter: _builtins.bool = ...,
+        stale_seconds: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "revision", b"revision", "size", b"size", "starter", b"starter"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "revision", b"revision", "size", b"size", "stale_seconds", b"stale_seconds", "starter", b"starter"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -145,6 +145,30 @@ OPERATING_POINT_SENSITIVE: OperatingPoint.ValueType  # 3
 """Most spreaders caught."""
 Global___OperatingPoint: _TypeAlias = OperatingPoint  # noqa: Y015
 
+class _Relation:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RelationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Relation.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RELATION_UNSPECIFIED: _Relation.ValueType  # 0
+    """Never returned."""
+    RELATION_DUPLICATE: _Relation.ValueType  # 1
+    """It says much the same."""
+    RELATION_CONTRADICTION: _Relation.ValueType  # 2
+    """They cannot both be true, so a post that debunks one may be said to spread the other."""
+
+class Relation(_Relation, metaclass=_RelationEnumTypeWrapper):
+    """How an entry stands to a claim."""
+
+RELATION_UNSPECIFIED: Relation.ValueType  # 0
+"""Never returned."""
+RELATION_DUPLICATE: Relation.ValueType  # 1
+"""It says much the same."""
+RELATION_CONTRADICTION: Relation.ValueType  # 2
+"""They cannot both be true, so a post that debunks one may be said to spread the other."""
+Global___Relation: _TypeAlias = Relation  # noqa: Y015
+
 @_typing.final
 class LabelledText(_message.Message):
     """More text by a post's author."""
@@ -233,6 +257,8 @@ class ClassifyOptions(_message.Message):
     STANCE_MODEL_FIELD_NUMBER: _builtins.int
     OPERATING_POINT_FIELD_NUMBER: _builtins.int
     THRESHOLD_FIELD_NUMBER: _builtins.int
+    MIN_REVISION_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The stored bank to use. Empty for the default."""
     max_matches: _builtins.int
@@ -245,6 +271,10 @@ class ClassifyOptions(_message.Message):
     """How sure the model must be to say that a post spreads a claim."""
     threshold: _builtins.float
     """The same as a probability, above 0 and at most 1. Not together with `operating_point`."""
+    min_revision: _builtins.int
+    """Answer from at least this revision of the bank, as a write returned it."""
+    preview: _builtins.bool
+    """Judge as if `entry_ids` were the only active entries; with no ids, the drafts and shadow entries."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only entries with at least one of these tags."""
@@ -264,10 +294,12 @@ class ClassifyOptions(_message.Message):
         stance_model: _builtins.str = ...,
         operating_point: Global___OperatingPoint.ValueType = ...,
         threshold: _builtins.float | None = ...,
+        min_revision: _builtins.int = ...,
+        preview: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "bank", b"bank", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "operating_point", b"operating_point", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "bank", b"bank", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
     _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
@@ -388,6 +420,8 @@ class Match(_message.Message):
     PROBABILITIES_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     CORRECTION_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    EXAMPLE_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The entry's id."""
     claim: _builtins.str
@@ -402,6 +436,10 @@ class Match(_message.Message):
     """Never STANCE_UNRELATED."""
     correction: _builtins.str
     """The entry's correction."""
+    threshold: _builtins.float
+    """The probability of agreement that this entry asked for."""
+    example_id: _builtins.str
+    """The id of the entry's example post that helped to match it, if one did."""
     @_builtins.property
     def probabilities(self) -> Global___Probabilities:
         """The model's view, before the threshold."""
@@ -422,10 +460,12 @@ class Match(_message.Message):
         probabilities: Global___Probabilities | None = ...,
         evidence: Global___Evidence | None = ...,
         correction: _builtins.str = ...,
+        threshold: _builtins.float = ...,
+        example_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "probabilities", b"probabilities"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "correction", b"correction", "evidence", b"evidence", "id", b"id", "probabilities", b"probabilities", "relevance", b"relevance", "revision", b"revision", "stance", b"stance", "wording", b"wording"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "correction", b"correction", "evidence", b"evidence", "example_id", b"example_id", "id", b"id", "probabilities", b"probabilities", "relevance", b"relevance", "revision", b"revision", "stance", b"stance", "threshold", b"threshold", "wording", b"wording"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -500,6 +540,7 @@ class ClassifyResponse(_message.Message):
     MODELS_FIELD_NUMBER: _builtins.int
     THRESHOLD_FIELD_NUMBER: _builtins.int
     TIMINGS_FIELD_NUMBER: _builtins.int
+    SHADOW_MATCHES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The post's id."""
     verdict: Global___Verdict.ValueType
@@ -509,7 +550,7 @@ class ClassifyResponse(_message.Message):
     reason: Global___Reason.ValueType
     """Set when the verdict is VERDICT_NOT_ASSESSED."""
     threshold: _builtins.float
-    """The score from which a post is said to spread a claim."""
+    """The score from which the post is said to spread the entry that gave `score`."""
     @_builtins.property
     def matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Match]:
         """The one that decided the verdict comes first."""
@@ -526,6 +567,10 @@ class ClassifyResponse(_message.Message):
     def timings(self) -> Global___Timings:
         """Time by stage."""
 
+    @_builtins.property
+    def shadow_matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Match]:
+        """Matches on entries in shadow. They have no part in the verdict or the score."""
+
     def __init__(
         self,
         *,
@@ -538,10 +583,11 @@ class ClassifyResponse(_message.Message):
         models: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         threshold: _builtins.float = ...,
         timings: Global___Timings | None = ...,
+        shadow_matches: _abc.Iterable[Global___Match] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bank", b"bank", "score", b"score", "timings", b"timings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bank", b"bank", "id", b"id", "matches", b"matches", "models", b"models", "reason", b"reason", "score", b"score", "threshold", b"threshold", "timings", b"timings", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bank", b"bank", "id", b"id", "matches", b"matches", "models", b"models", "reason", b"reason", "score", b"score", "shadow_matches", b"shadow_matches", "threshold", b"threshold", "timings", b"timings", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
@@ -838,6 +884,100 @@ class ScoreStanceResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ScoreStanceResponse: _TypeAlias = ScoreStanceResponse  # noqa: Y015
+
+@_typing.final
+class CheckClaimsRequest(_message.Message):
+    """Claims to compare with a bank's entries in every state but retired."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIMS_FIELD_NUMBER: _builtins.int
+    BANK_FIELD_NUMBER: _builtins.int
+    MIN_REVISION_FIELD_NUMBER: _builtins.int
+    bank: _builtins.str
+    """The stored bank to use. Empty for the default."""
+    min_revision: _builtins.int
+    """Answer from at least this revision of the bank."""
+    @_builtins.property
+    def claims(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At least one."""
+
+    def __init__(
+        self,
+        *,
+        claims: _abc.Iterable[_builtins.str] | None = ...,
+        bank: _builtins.str = ...,
+        min_revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "claims", b"claims", "min_revision", b"min_revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckClaimsRequest: _TypeAlias = CheckClaimsRequest  # noqa: Y015
+
+@_typing.final
+class Overlap(_message.Message):
+    """An entry that repeats or contradicts a claim."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POSITION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    CLAIM_FIELD_NUMBER: _builtins.int
+    RELATION_FIELD_NUMBER: _builtins.int
+    SIMILARITY_FIELD_NUMBER: _builtins.int
+    position: _builtins.int
+    """The claim's position in the request."""
+    id: _builtins.str
+    """The entry's id."""
+    claim: _builtins.str
+    """The entry's claim."""
+    relation: Global___Relation.ValueType
+    """Which of the two."""
+    similarity: _builtins.float
+    """The cosine of their embeddings."""
+    def __init__(
+        self,
+        *,
+        position: _builtins.int = ...,
+        id: _builtins.str = ...,
+        claim: _builtins.str = ...,
+        relation: Global___Relation.ValueType = ...,
+        similarity: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "id", b"id", "position", b"position", "relation", b"relation", "similarity", b"similarity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Overlap: _TypeAlias = Overlap  # noqa: Y015
+
+@_typing.final
+class CheckClaimsResponse(_message.Message):
+    """What the claims overlap with. A stored claim is a duplicate of its own entry."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OVERLAPS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def overlaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Overlap]:
+        """By claim, most similar first."""
+
+    def __init__(
+        self,
+        *,
+        overlaps: _abc.Iterable[Global___Overlap] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["overlaps", b"overlaps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckClaimsResponse: _TypeAlias = CheckClaimsResponse  # noqa: Y015
 
 @_typing.final
 class GetInfoRequest(_message.Message):

@@ -60,6 +60,11 @@ class GatewayServiceStub:
                 request_serializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceRequest.SerializeToString,
                 response_deserializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceResponse.FromString,
                 _registered_method=True)
+        self.CheckClaims = channel.unary_unary(
+                '/claimsieve.v1.GatewayService/CheckClaims',
+                request_serializer=claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsResponse.FromString,
+                _registered_method=True)
         self.GetInfo = channel.unary_unary(
                 '/claimsieve.v1.GatewayService/GetInfo',
                 request_serializer=claimsieve_dot_v1_dot_gateway__pb2.GetInfoRequest.SerializeToString,
@@ -107,6 +112,13 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckClaims(self, request, context):
+        """Finds the entries that repeat or contradict claims.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetInfo(self, request, context):
         """Describes the models, their devices and the limits.
         """
@@ -141,6 +153,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.ScoreStance,
                     request_deserializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceRequest.FromString,
                     response_serializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceResponse.SerializeToString,
+            ),
+            'CheckClaims': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckClaims,
+                    request_deserializer=claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsResponse.SerializeToString,
             ),
             'GetInfo': grpc.unary_unary_rpc_method_handler(
                     servicer.GetInfo,
@@ -284,6 +301,33 @@ class GatewayService:
             '/claimsieve.v1.GatewayService/ScoreStance',
             claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceRequest.SerializeToString,
             claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckClaims(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.GatewayService/CheckClaims',
+            claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsRequest.SerializeToString,
+            claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,8 @@ class GatewayServiceStub:
     """Ranks the bank for raw texts, with no relevance cut-off and no stance."""
     ScoreStance: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ScoreStanceRequest, _gateway_pb2.ScoreStanceResponse]
     """Scores the stance of raw texts to given claims, with no bank."""
+    CheckClaims: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CheckClaimsRequest, _gateway_pb2.CheckClaimsResponse]
+    """Finds the entries that repeat or contradict claims."""
     GetInfo: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetInfoRequest, _gateway_pb2.GetInfoResponse]
     """Describes the models, their devices and the limits."""
 
@@ -65,6 +67,8 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """Ranks the bank for raw texts, with no relevance cut-off and no stance."""
     ScoreStance: _aio.UnaryUnaryMultiCallable[_gateway_pb2.ScoreStanceRequest, _gateway_pb2.ScoreStanceResponse]  # type: ignore[assignment]
     """Scores the stance of raw texts to given claims, with no bank."""
+    CheckClaims: _aio.UnaryUnaryMultiCallable[_gateway_pb2.CheckClaimsRequest, _gateway_pb2.CheckClaimsResponse]  # type: ignore[assignment]
+    """Finds the entries that repeat or contradict claims."""
     GetInfo: _aio.UnaryUnaryMultiCallable[_gateway_pb2.GetInfoRequest, _gateway_pb2.GetInfoResponse]  # type: ignore[assignment]
     """Describes the models, their devices and the limits."""
 
@@ -112,6 +116,14 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_gateway_pb2.ScoreStanceResponse, _abc.Awaitable[_gateway_pb2.ScoreStanceResponse]]:
         """Scores the stance of raw texts to given claims, with no bank."""
+
+    @_abc_1.abstractmethod
+    def CheckClaims(
+        self,
+        request: _gateway_pb2.CheckClaimsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.CheckClaimsResponse, _abc.Awaitable[_gateway_pb2.CheckClaimsResponse]]:
+        """Finds the entries that repeat or contradict claims."""
 
     @_abc_1.abstractmethod
     def GetInfo(

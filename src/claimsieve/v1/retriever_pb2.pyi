@@ -9,6 +9,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -20,6 +21,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Audience:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AudienceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Audience.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AUDIENCE_UNSPECIFIED: _Audience.ValueType  # 0
+    """The active ones."""
+    AUDIENCE_TRAFFIC: _Audience.ValueType  # 1
+    """The active ones and, ranked apart after them, the shadow ones."""
+    AUDIENCE_PREVIEW: _Audience.ValueType  # 2
+    """Those in `entry_ids` that are not retired; with no ids, the drafts and shadow entries."""
+    AUDIENCE_EDITOR: _Audience.ValueType  # 3
+    """All that are not retired, whatever their period."""
+
+class Audience(_Audience, metaclass=_AudienceEnumTypeWrapper):
+    """Which entries are searched."""
+
+AUDIENCE_UNSPECIFIED: Audience.ValueType  # 0
+"""The active ones."""
+AUDIENCE_TRAFFIC: Audience.ValueType  # 1
+"""The active ones and, ranked apart after them, the shadow ones."""
+AUDIENCE_PREVIEW: Audience.ValueType  # 2
+"""Those in `entry_ids` that are not retired; with no ids, the drafts and shadow entries."""
+AUDIENCE_EDITOR: Audience.ValueType  # 3
+"""All that are not retired, whatever their period."""
+Global___Audience: _TypeAlias = Audience  # noqa: Y015
+
 @_typing.final
 class Query(_message.Message):
     """One passage to search for."""
@@ -28,8 +57,11 @@ class Query(_message.Message):
 
     TEXT_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    OPENING_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Cleaned text."""
+    opening: _builtins.str
+    """The cleaned opening of the author's text, to compare with counter-examples. Empty if that is `text`."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When the post was made, which decides the entries that apply. Unset means now."""
@@ -39,10 +71,11 @@ class Query(_message.Message):
         *,
         text: _builtins.str = ...,
         time: _timestamp_pb2.Timestamp | None = ...,
+        opening: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["opening", b"opening", "text", b"text", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -61,6 +94,8 @@ class RetrieveRequest(_message.Message):
     TOP_K_FIELD_NUMBER: _builtins.int
     METHOD_FIELD_NUMBER: _builtins.int
     RELEVANT_ONLY_FIELD_NUMBER: _builtins.int
+    AUDIENCE_FIELD_NUMBER: _builtins.int
+    MIN_REVISION_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """Empty for the default bank."""
     top_k: _builtins.int
@@ -69,6 +104,10 @@ class RetrieveRequest(_message.Message):
     """How to rank."""
     relevant_only: _builtins.bool
     """Leave out entries under the method's relevance cut-off."""
+    audience: Global___Audience.ValueType
+    """Which entries are searched."""
+    min_revision: _builtins.int
+    """Wait for at least this revision of the bank."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
         """The passages."""
@@ -91,10 +130,12 @@ class RetrieveRequest(_message.Message):
         top_k: _builtins.int = ...,
         method: _common_pb2.RetrievalMethod.ValueType = ...,
         relevant_only: _builtins.bool = ...,
+        audience: Global___Audience.ValueType = ...,
+        min_revision: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "entry_ids", b"entry_ids", "method", b"method", "queries", b"queries", "relevant_only", b"relevant_only", "tags", b"tags", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audience", b"audience", "bank", b"bank", "entry_ids", b"entry_ids", "method", b"method", "min_revision", b"min_revision", "queries", b"queries", "relevant_only", b"relevant_only", "tags", b"tags", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

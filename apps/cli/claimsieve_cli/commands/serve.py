@@ -113,19 +113,14 @@ class _Plan:
         if self.service is Service.GATEWAY:
             return await _gateway_alone(stack, self.retriever, self.stance)
         if self.service is Service.RETRIEVER:
-            searcher = await backend.start_retriever(self.device, self.entries, allow_starter=False)
+            searcher, banks = await backend.start_retriever(self.device, self.entries, allow_starter=False)
             mention_bank((await searcher.retrieve(calls.RetrieveRequest(()))).bank)
-            return {calls.RetrieverService: searcher} | _editor(self.entries)
-        gateway = await backend.local_gateway(self.device, self.entries, self.model)
-        mention_bank((await gateway.rank(calls.RankRequest(("Loads the default bank.",)))).bank)
-        return {calls.GatewayService: gateway} | _editor(self.entries)
-
-
-def _editor(entries: backend.BankFile | None) -> dict[type, object]:
-    """A server on a bank file offers no edits, since it would never use them."""
-    from claimsieve_retriever.bank.editor import BankEditor
-
-    return {} if entries else {calls.BankService: BankEditor(backend.open_store())}
+            return {calls.RetrieverService: searcher} | ({calls.BankService: banks} if banks else {})
+        local = await backend.local_services(self.device, self.entries, self.model)
+        mention_bank((await local.gateway.rank(calls.RankRequest(("Loads the default bank.",)))).bank)
+        return {calls.GatewayService: local.gateway} | (
+            {calls.BankService: local.banks} if local.banks else {}
+        )
 
 
 async def _gateway_alone(

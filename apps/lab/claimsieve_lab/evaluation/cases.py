@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import Column, Row, post_columns, read_rows, to_post
+from claimsieve.files import Column, Row, post_columns, read_rows, read_whole, to_post
 from claimsieve.types import Candidate, Match, Post, Stance
-from claimsieve_lab.labelled import LabelledPair, read_whole
+from claimsieve_lab.labelled import LabelledPair
 
 T = TypeVar("T")
 

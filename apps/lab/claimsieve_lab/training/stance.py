@@ -43,7 +43,9 @@ def train_stance(run: Run) -> None:
     )
     tokens, network = _encode(trainee, pairs), trainee.network(device)
 
-    right = np.concatenate([_allowed(run.train, run), np.ones((len(run.unlabelled), len(run.outputs)), np.bool_)])
+    right = np.concatenate(
+        [_allowed(run.train, run), np.ones((len(run.unlabelled), len(run.outputs)), np.bool_)]
+    )
     taught = np.zeros(right.shape, np.float32)
     teacher_share = np.zeros(len(pairs), np.float32)
     if run.teachers:
@@ -109,7 +111,10 @@ def _allowed(items: Sequence[LabelledPair], run: Run) -> NDArray[np.bool_]:
     """A label of "no stance" leaves it open whether the post discusses the claim."""
     return np.array(
         [
-            [stance is item.stance or (item.no_stance and stance is Stance.DISCUSS) for _, stance in run.outputs]
+            [
+                stance is item.stance or (item.no_stance and stance is Stance.DISCUSS)
+                for _, stance in run.outputs
+            ]
             for item in items
         ]
     )

@@ -1,128 +1,145 @@
-"""BankService's logic, on top of the store."""
+"""BankService's logic: runs each call in a transaction of the store."""
 
 import asyncio
-import base64
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import TypeVar
+import contextvars
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Protocol, TypeVar
 
 from claimsieve import caller, calls, limits
-from claimsieve.errors import AbortedError, AlreadyExistsError, InvalidArgumentError, NotFoundError
-from claimsieve.types import Entry
-from claimsieve_retriever.bank import rules
-from claimsieve_retriever.bank.store import BankStore, Edit
+from claimsieve.errors import AbortedError, InvalidArgumentError
+from claimsieve.types import Entry, Revision, State
+from claimsieve_retriever.bank import backup, caution, history, importing, operations, rules
+from claimsieve_retriever.bank.edit import Edit, found
+from claimsieve_retriever.bank.paging import from_token, page_size, to_token
+from claimsieve_retriever.bank.schema import posts
+from claimsieve_retriever.bank.store import BankStore, Head
+from claimsieve_retriever.bank.view import View
+
+
+class _ForOneBank(Protocol):
+    @property
+    def bank(self) -> str: ...
+
 
 T = TypeVar("T")
+Request = TypeVar("Request", bound=_ForOneBank)
 
-_DEFAULT_PAGE = 100
-_LARGEST_PAGE = 1_000
+_WATCH_SECONDS = 0.2
+_THREADS = 8
 
 
 class BankEditor:
-    def __init__(self, store: BankStore) -> None:
+    def __init__(self, store: BankStore, committed: Callable[[], Awaitable[None]] | None = None) -> None:
+        """`committed` is awaited after each write, so that a retriever beside it can catch up first."""
         self._store = store
+        self._committed = committed
+        # Its own, so that writers who wait for a lock take no thread from classification.
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="bank")
 
     async def create_entry(self, request: calls.CreateEntryRequest) -> Entry:
-        entry = rules.checked(request.entry)
-
-        def create(edit: Edit) -> Entry:
-            if edit.stored([entry.id]):
-                raise AlreadyExistsError(f"entry {entry.id!r} exists already")
-            return edit.put(entry)
-
-        return await self._edit(request.bank, "create", create)
+        return await self._edit("create", operations.create, request)
 
     async def get_entry(self, request: calls.GetEntryRequest) -> Entry:
-        limits.required(request.id, limits.ID_CHARS, "id")
-        return _found(
-            await asyncio.to_thread(self._store.get, rules.bank_name(request.bank), request.id), request.id
-        )
+        rules.check_id(request.id, "id")
+        entry = await self._read(request.bank, lambda view: view.resolve(request.id))
+        return caution.explained(found(entry, request.id))
 
     async def list_entries(self, request: calls.ListEntriesRequest) -> calls.ListEntriesResponse:
-        if request.page_size < 0:
-            raise InvalidArgumentError(f"is negative; it must be from 1 to {_LARGEST_PAGE:,}", "page_size")
-        size = min(request.page_size or _DEFAULT_PAGE, _LARGEST_PAGE)
-        try:
-            after = base64.b64decode(request.page_token, validate=True).decode()
-        except ValueError:
-            raise InvalidArgumentError("is not a token that ListEntries gave out", "page_token") from None
-        found = await asyncio.to_thread(self._store.page, rules.bank_name(request.bank), after, size + 1)
-        token = base64.b64encode(found[size - 1].id.encode()).decode() if len(found) > size else ""
-        return calls.ListEntriesResponse(tuple(found[:size]), token)
+        size, after = page_size(request.page_size), from_token(request.page_token, str)
+        limits.at_most(request.search, limits.ID_CHARS, "search")
+        page = await self._read(
+            request.bank, lambda view: view.page(after, size + 1, request.state, request.search)
+        )
+        token = to_token(page[size - 1].id) if page[size:] else ""
+        return calls.ListEntriesResponse(tuple(map(caution.explained, page[:size])), token)
 
     async def update_entry(self, request: calls.UpdateEntryRequest) -> Entry:
-        change, paths = request.entry, request.update_mask.paths
-        limits.required(change.id, limits.ID_CHARS, "entry.id")
-        names = rules.EDITABLE if paths == ("*",) else paths or rules.fields_set(change)
-        if not set(names) <= set(rules.EDITABLE):
-            raise InvalidArgumentError(f"may name only {', '.join(rules.EDITABLE)}", "update_mask")
-
-        def update(edit: Edit) -> Entry:
-            stored = _current(edit, change.id, change.etag)
-            entry = rules.checked(rules.merged(stored, change, names))
-            return stored if entry == stored else edit.put(entry)
-
-        return await self._edit(request.bank, "update", update)
+        return await self._edit("update", operations.update, request)
 
     async def delete_entry(self, request: calls.DeleteEntryRequest) -> calls.DeleteEntryResponse:
-        limits.required(request.id, limits.ID_CHARS, "id")
-
-        def delete(edit: Edit) -> calls.DeleteEntryResponse:
-            edit.remove(_current(edit, request.id, request.etag).id)
-            return calls.DeleteEntryResponse(edit.revision)
-
-        return await self._edit(request.bank, "delete", delete)
+        return await self._edit("delete", operations.delete, request)
 
     async def import_entries(self, request: calls.ImportEntriesRequest) -> calls.ImportEntriesResponse:
         limits.required_items(request.entries, limits.IMPORT_ENTRIES, "entries")
-
-        def import_all(edit: Edit) -> calls.ImportEntriesResponse:
-            given = _by_id(request.entries)
-            stored = edit.stored(list(given))
-            for entry_id, (position, change) in given.items():
-                old = stored.get(entry_id)
-                entry = rules.merged(old, change, rules.fields_set(change)) if old else change
-                if (entry := rules.checked(entry, f"entries[{position}]")) != old:
-                    edit.put(entry)
-            changed, created = len(edit.pending), len(given) - len(stored)
-            if request.validate_only:
-                edit.pending.clear()
-            revision = edit.revision if edit.pending else edit.revision - 1
-            return calls.ImportEntriesResponse(created, changed - created, len(given) - changed, revision)
-
-        return await self._edit(request.bank, "import", import_all)
+        if request.hold_as not in (None, State.DRAFT, State.SHADOW):
+            raise InvalidArgumentError("must be draft or shadow", "hold_as")
+        return await self._edit("import", importing.import_entries, request)
 
     async def list_banks(self, request: calls.ListBanksRequest) -> calls.ListBanksResponse:
-        return calls.ListBanksResponse(tuple(await asyncio.to_thread(self._store.banks)))
+        return calls.ListBanksResponse(tuple(await self._run(self._store.banks)))
 
-    async def _edit(self, bank: str, action: str, change: Callable[[Edit], T]) -> T:
+    async def merge_entries(self, request: calls.MergeEntriesRequest) -> Entry:
+        return await self._edit("merge", operations.merge, request)
+
+    async def mark_posts(self, request: calls.MarkPostsRequest) -> Entry:
+        return await self._edit("mark", operations.mark, request)
+
+    async def purge_posts(self, request: calls.PurgePostsRequest) -> calls.PurgePostsResponse:
+        await self._read(request.bank, lambda _: None)
+        purged = await self._edit("purge", operations.purge, request)
+        await self._run(lambda: self._store.database.scrub(posts))
+        return purged
+
+    async def list_revisions(self, request: calls.ListRevisionsRequest) -> calls.ListRevisionsResponse:
+        return await self._read(request.bank, lambda view: history.list_revisions(view, request))
+
+    async def diff_revisions(self, request: calls.DiffRevisionsRequest) -> calls.DiffRevisionsResponse:
+        return await self._read(request.bank, lambda view: history.diff_revisions(view, request))
+
+    async def roll_back(self, request: calls.RollBackRequest) -> calls.RollBackResponse:
+        return await self._edit("rollback", history.roll_back, request)
+
+    async def watch_bank(self, request: calls.WatchBankRequest) -> AsyncIterator[Revision]:
+        def start(view: View) -> Head:
+            after = request.after_revision
+            return Head(view.latest if after is None else view.known(after, "after_revision"), view.lineage)
+
+        def following(seen: Head, after_id: str, view: View) -> tuple[Revision | None, str, str]:
+            if seen.revision and (view.lineage != seen.lineage or view.latest < seen.revision):
+                raise AbortedError("the bank was restored from a backup; read it afresh, and watch again")
+            if view.latest == seen.revision:
+                return None, "", view.lineage
+            return *history.part_of(view, seen.revision + 1, after_id), view.lineage
+
+        seen, after_id = await self._read(request.bank, start), ""
+        while True:
+            part, after_id, lineage = await self._read(request.bank, partial(following, seen, after_id))
+            if part is None:
+                await asyncio.sleep(_WATCH_SECONDS)
+                continue
+            yield part
+            seen = Head(seen.revision if after_id else part.revision, lineage)
+
+    async def back_up(self, request: calls.BackUpRequest) -> calls.BackUpResponse:
+        names = [rules.bank_name(name) for name in request.banks]
+        return await self._run(lambda: backup.back_up(self._store, names))
+
+    async def restore(self, request: calls.RestoreRequest) -> calls.ListBanksResponse:
+        return await self._write(lambda: backup.restore(self._store, request))
+
+    async def _read(self, bank: str, query: Callable[[View], T]) -> T:
         def transact() -> T:
-            with self._store.edit(rules.bank_name(bank), caller.current.get().name, action) as edit:
-                return change(edit)
+            with self._store.view(rules.bank_name(bank)) as view:
+                return query(view)
 
-        return await asyncio.to_thread(transact)
+        return await self._run(transact)
 
+    async def _edit(self, action: str, change: Callable[[Edit, Request], T], request: Request) -> T:
+        def transact() -> T:
+            with self._store.edit(rules.bank_name(request.bank), caller.current.get().name, action) as edit:
+                return change(edit, request)
 
-def _found(entry: Entry | None, entry_id: str) -> Entry:
-    if entry is None:
-        raise NotFoundError(f"the bank has no entry {entry_id!r}")
-    return entry
+        return await self._write(transact)
 
+    async def _write(self, transact: Callable[[], T]) -> T:
+        result = await self._run(transact)
+        if self._committed:
+            await self._committed()
+        return result
 
-def _current(edit: Edit, entry_id: str, etag: str) -> Entry:
-    entry = _found(edit.stored([entry_id]).get(entry_id), entry_id)
-    if etag and etag != entry.etag:
-        raise AbortedError(f"entry {entry_id!r} has changed since it was read; read it again")
-    return entry
-
-
-def _by_id(entries: Sequence[Entry]) -> dict[str, tuple[int, Entry]]:
-    given: dict[str, tuple[int, Entry]] = {}
-    for position, entry in enumerate(entries):
-        entry = replace(entry, id=rules.entry_id(entry))
-        first, earlier = given.setdefault(entry.id, (position, entry))
-        if earlier != entry:
-            raise InvalidArgumentError(
-                f"repeats the id of entries[{first}] with other values", f"entries[{position}]"
-            )
-    return given
+    async def _run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, contextvars.copy_context().run, work
+        )

@@ -8,6 +8,7 @@ from claimsieve.errors import InvalidArgumentError
 from claimsieve.files import read_entries, refuse_bad_rows
 from claimsieve.types import Entry
 from claimsieve_retriever.bank import rules
+from claimsieve_retriever.bank.ratings import Rating, read_rating
 
 STARTER = Path(__file__).parent / "starter.jsonl"
 
@@ -22,19 +23,32 @@ def load_entries(
     """Entries come back as the file gave them, apart from their ids."""
     entries: dict[str, tuple[int, Entry]] = {}
     problems: list[tuple[int, str]] = []
-    for record in read_entries(path, claim_column=claim_column, id_column=id_column, format=format):
+    columns = {"claim_column": claim_column, "id_column": id_column}
+    for record in read_entries(path, format=format, is_rating=_is_rating, **columns):
         try:
             if record.value is None:
                 raise InvalidArgumentError(record.error)
             entry = replace(record.value, id=rules.checked(record.value, "").id)
             line, earlier = entries.setdefault(entry.id, (record.line, entry))
-            # Without ids, rows whose claims differ only in case or spacing are one entry.
-            if entry != (earlier if record.value.id else replace(earlier, claim=entry.claim)):
-                raise InvalidArgumentError(
-                    f"repeats the {'id' if record.value.id else 'claim'} of line {line} with other values"
-                )
+            if earlier is not entry:
+                entries[entry.id] = line, _joined(earlier, entry, line, named=bool(record.value.id))
         except InvalidArgumentError as error:
             problems.append((record.line, str(error)))
         limits.at_most(entries, limits.IMPORT_ENTRIES, str(path))
     refuse_bad_rows(path, problems)
     return [entry for _, entry in entries.values()]
+
+
+def _is_rating(text: str) -> bool:
+    return read_rating(text) is not Rating.UNCLEAR
+
+
+def _joined(earlier: Entry, entry: Entry, line: int, *, named: bool) -> Entry:
+    """Rows may repeat an entry to add fact-checks. Without ids, case and spacing do not make a new claim."""
+    free = {"fact_checks", *(() if named else ("claim",)), *(("correction",) if entry.fact_checks else ())}
+    if set(rules.differences(earlier, entry)) - free:
+        raise InvalidArgumentError(
+            f"repeats the {'id' if named else 'claim'} of line {line} with other values"
+        )
+    checks = tuple(dict.fromkeys(earlier.fact_checks + entry.fact_checks))[: limits.FACT_CHECKS + 1]
+    return replace(earlier, fact_checks=checks, correction=earlier.correction or entry.correction)

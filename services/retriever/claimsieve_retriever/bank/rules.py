@@ -7,9 +7,12 @@ from dataclasses import astuple, fields, replace
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError, NotFoundError
-from claimsieve.types import DEFAULT_BANK, Entry, State
+from claimsieve.types import DEFAULT_BANK, Entry, EntryChange, Example
 
-EDITABLE = tuple(field.name for field in fields(Entry) if field.name not in ("id", "revision", "etag"))
+CONTENT = tuple(
+    field.name for field in fields(Entry) if field.name not in ("id", "revision", "etag", "caution")
+)
+EDITABLE = tuple(name for name in CONTENT if name not in ("aliases", "edited_fields"))
 
 _BANK_NAME = re.compile(r"\w[\w.-]{0,63}")
 _CONTROL = re.compile(r"[\x00-\x1f]")
@@ -31,8 +34,13 @@ def normal_tags(tags: Iterable[str]) -> tuple[str, ...]:
 
 def entry_id(entry: Entry) -> str:
     """Made from the claim where there is none, so that importing a file twice adds nothing."""
-    wording = " ".join(entry.claim.casefold().split())
-    return entry.id.strip() or "c-" + hashlib.sha256(wording.encode(errors="replace")).hexdigest()[:12]
+    return entry.id.strip() or _made_id("c", entry.claim)
+
+
+def check_id(name: str, field: str) -> None:
+    limits.required(name, limits.ID_CHARS, field)
+    if _CONTROL.search(name.strip()):
+        raise InvalidArgumentError("has a control character", field)
 
 
 def fields_set(entry: Entry) -> tuple[str, ...]:
@@ -43,12 +51,54 @@ def merged(stored: Entry, change: Entry, names: Iterable[str]) -> Entry:
     return replace(stored, **{name: getattr(change, name) for name in names})
 
 
+def differences(before: Entry | None, after: Entry | None) -> tuple[str, ...]:
+    old, new = before or Entry(), after or Entry()
+    return tuple(name for name in CONTENT if getattr(old, name) != getattr(new, name))
+
+
+def change_of(entry_id: str, before: Entry | None, after: Entry | None) -> EntryChange:
+    return EntryChange(entry_id, before, after, differences(before, after))
+
+
+def edited_by_hand(stored: Entry, changed: Entry) -> Entry:
+    """Notes the fields that imports must now leave alone. Marks and fact-checks they only add to."""
+    own = {*stored.edited_fields, *differences(stored, changed)} - {
+        "examples",
+        "counter_examples",
+        "fact_checks",
+    }
+    return replace(changed, edited_fields=tuple(name for name in EDITABLE if name in own))
+
+
+def with_marks(entry: Entry, examples: Iterable[Example], counter_examples: Iterable[Example]) -> Entry:
+    """A post's new mark replaces its old one."""
+    right, wrong = _posts(examples, "examples"), _posts(counter_examples, "counter_examples")
+
+    def joined(
+        old: tuple[Example, ...], new: tuple[Example, ...], opposite: tuple[Example, ...]
+    ) -> tuple[Example, ...]:
+        moved = {post.text for post in opposite}
+        return (*(post for post in old if post.text not in moved), *new)
+
+    return replace(
+        entry,
+        examples=joined(entry.examples, right, wrong),
+        counter_examples=joined(entry.counter_examples, wrong, right),
+    )
+
+
 def checked(entry: Entry, field: str = "entry") -> Entry:
-    """The entry in its stored form."""
+    """The entry in its stored form, but for its state."""
     prefix = f"{field}." if field else ""
-    limits.at_most(entry.id, limits.ID_CHARS, f"{prefix}id")
-    if _CONTROL.search(entry.id.strip()):
-        raise InvalidArgumentError("has a control character", f"{prefix}id")
+    own_id = entry_id(entry)
+    check_id(own_id, f"{prefix}id")
+    limits.at_most(entry.aliases, limits.ALIASES, f"{prefix}aliases")
+    for alias in _distinct(entry.aliases):
+        check_id(alias, f"{prefix}aliases")
+    # PostgreSQL cannot store it.
+    for name in ("claim", "correction"):
+        if "\0" in getattr(entry, name):
+            raise InvalidArgumentError("has a NUL character", prefix + name)
     limits.at_most(entry.variants, limits.VARIANTS, f"{prefix}variants")
     variants = _distinct(entry.variants)
     for name, wording in (("claim", entry.claim), *(("variants", variant) for variant in variants)):
@@ -64,15 +114,45 @@ def checked(entry: Entry, field: str = "entry") -> Entry:
         limits.at_most("".join(map(str, astuple(check))), limits.CORRECTION_CHARS, f"{prefix}fact_checks")
     if entry.false_from and entry.false_until and entry.false_until < entry.false_from:
         raise InvalidArgumentError("is before false_from", f"{prefix}false_until")
+    limits.probability(entry.threshold, f"{prefix}threshold")
+    if not set(entry.edited_fields) <= set(EDITABLE):
+        raise InvalidArgumentError(f"may name only {', '.join(EDITABLE)}", f"{prefix}edited_fields")
+    examples = _posts(entry.examples, f"{prefix}examples")
+    counter_examples = _posts(entry.counter_examples, f"{prefix}counter_examples")
+    if {post.text for post in examples} & {post.text for post in counter_examples}:
+        raise InvalidArgumentError("has a post that is also an example", f"{prefix}counter_examples")
     return replace(
         entry,
-        id=entry_id(entry),
+        id=own_id,
         claim=entry.claim.strip(),
         variants=variants,
         correction=entry.correction.strip(),
         tags=normal_tags(entry.tags),
-        state=entry.state or State.ACTIVE,
+        fact_checks=tuple(dict.fromkeys(entry.fact_checks)),
+        examples=examples,
+        counter_examples=counter_examples,
+        aliases=_distinct(entry.aliases),
     )
+
+
+def _posts(posts: Iterable[Example], field: str) -> tuple[Example, ...]:
+    tidy = tuple(
+        dict.fromkeys(
+            Example(post.id.strip() or _made_id("p", post.text), post.text.strip()) for post in posts
+        )
+    )
+    limits.at_most(tidy, limits.EXAMPLES, field)
+    for post in tidy:
+        check_id(post.id, f"{field}.id")
+        limits.required(post.text, limits.EXAMPLE_CHARS, f"{field}.text")
+        if "\0" in post.text:
+            raise InvalidArgumentError("has a NUL character", f"{field}.text")
+    return tidy
+
+
+def _made_id(kind: str, text: str) -> str:
+    wording = " ".join(text.casefold().split())
+    return f"{kind}-{hashlib.sha256(wording.encode(errors='replace')).hexdigest()[:12]}"
 
 
 def _distinct(texts: Iterable[str]) -> tuple[str, ...]:

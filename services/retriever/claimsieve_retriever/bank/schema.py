@@ -7,24 +7,31 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsieve.types import Entry, FactCheck, Severity, State
+from claimsieve.types import Entry, Example, FactCheck, Severity, State
 
-LATEST_MIGRATION = "0001"
+LATEST_MIGRATION = "0002"
+
+MARKS = ("examples", "counter_examples")
 
 metadata = sa.MetaData()
+
+# Ordered by code point in both databases, whatever the server's locale.
+_Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 banks = sa.Table(
     "banks",
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("revision", sa.BigInteger, nullable=False),
+    # Drawn anew when a bank is created or restored, so that followers know when to start afresh.
+    sa.Column("lineage", sa.Text, nullable=False, server_default=""),
 )
 
 entries = sa.Table(
     "entries",
     metadata,
     sa.Column("bank", sa.Text, sa.ForeignKey("banks.name"), primary_key=True),
-    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("id", _Id, primary_key=True),
     sa.Column("revision", sa.BigInteger, nullable=False),
     sa.Column("claim", sa.Text, nullable=False),
     sa.Column("variants", sa.JSON, nullable=False),
@@ -35,6 +42,31 @@ entries = sa.Table(
     sa.Column("false_from", sa.Text),
     sa.Column("false_until", sa.Text),
     sa.Column("fact_checks", sa.JSON, nullable=False),
+    sa.Column("threshold", sa.Double),
+    *(
+        sa.Column(name, sa.JSON, nullable=False, server_default="[]")
+        for name in (*MARKS, "aliases", "edited_fields")
+    ),
+)
+
+# An index of the entries' `aliases`.
+aliases = sa.Table(
+    "aliases",
+    metadata,
+    sa.Column("bank", sa.Text, sa.ForeignKey("banks.name"), primary_key=True),
+    sa.Column("alias", sa.Text, primary_key=True),
+    sa.Column("entry_id", sa.Text, nullable=False),
+)
+
+# Marked posts. Entries and the log hold only their random keys, so deleting a row erases a post everywhere.
+posts = sa.Table(
+    "posts",
+    metadata,
+    sa.Column("bank", sa.Text, sa.ForeignKey("banks.name"), primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Index("posts_by_id", "bank", "id"),
 )
 
 revisions = sa.Table(
@@ -53,13 +85,14 @@ changes = sa.Table(
     metadata,
     sa.Column("bank", sa.Text, primary_key=True),
     sa.Column("revision", sa.BigInteger, primary_key=True),
-    sa.Column("entry_id", sa.Text, primary_key=True),
+    sa.Column("entry_id", _Id, primary_key=True),
     sa.Column("entry", sa.JSON(none_as_null=True)),
     sa.ForeignKeyConstraint(["bank", "revision"], ["revisions.bank", "revisions.revision"]),
+    sa.Index("changes_by_entry", "bank", "entry_id", "revision"),
 )
 
 
-def to_row(entry: Entry) -> dict[str, Any]:
+def to_row(entry: Entry, keys: Mapping[Example, str]) -> dict[str, Any]:
     return {
         "id": entry.id,
         "revision": entry.revision,
@@ -72,10 +105,16 @@ def to_row(entry: Entry) -> dict[str, Any]:
         "false_from": _iso(entry.false_from),
         "false_until": _iso(entry.false_until),
         "fact_checks": [asdict(check) | {"date": _iso(check.date)} for check in entry.fact_checks],
+        "threshold": entry.threshold,
+        "examples": [keys[post] for post in entry.examples],
+        "counter_examples": [keys[post] for post in entry.counter_examples],
+        "aliases": entry.aliases,
+        "edited_fields": entry.edited_fields,
     }
 
 
-def from_row(row: Mapping[Any, Any]) -> Entry:
+def from_row(row: Mapping[Any, Any], marked: Mapping[str, Example]) -> Entry:
+    """A logged row has only the columns of its day."""
     return Entry(
         id=row["id"],
         claim=row["claim"],
@@ -89,6 +128,11 @@ def from_row(row: Mapping[Any, Any]) -> Entry:
         fact_checks=tuple(FactCheck(**check | {"date": _day(check["date"])}) for check in row["fact_checks"]),
         revision=row["revision"],
         etag=str(row["revision"]),
+        threshold=row.get("threshold"),
+        examples=tuple(marked[key] for key in row.get("examples", ()) if key in marked),
+        counter_examples=tuple(marked[key] for key in row.get("counter_examples", ()) if key in marked),
+        aliases=tuple(row.get("aliases", ())),
+        edited_fields=tuple(row.get("edited_fields", ())),
     )
 
 

@@ -1,6 +1,6 @@
-"""One revision of a bank, ready to search.
+"""Some of a bank's entries, ready to search.
 
-A row is one wording of an active entry. An edit makes a new snapshot that marks the old rows dead and
+A row is one wording of an entry. An edit makes a new snapshot that marks the old rows dead and
 appends new ones, so searches in progress are not disturbed and nothing large is rebuilt.
 """
 
@@ -39,7 +39,6 @@ def wordings_of(entries: Collection[Entry]) -> list[Wording]:
 
 @dataclass(frozen=True)
 class Snapshot:
-    revision: int = 0
     wordings: Sequence[Wording] = ()
     rows_of: Mapping[str, range] = field(default_factory=dict)
     """The live rows, by entry id."""
@@ -49,9 +48,7 @@ class Snapshot:
     edited_rows: int = 0
     """Rows added or killed since the indexes were built."""
 
-    def edited(
-        self, revision: int, removed: Collection[str], added: Sequence[Wording], vectors: Floats
-    ) -> "Snapshot":
+    def edited(self, removed: Collection[str], added: Sequence[Wording], vectors: Floats) -> "Snapshot":
         """`removed` must include the entries that `added` replaces."""
         rows_of = dict(self.rows_of)
         alive = np.concatenate([self.alive, np.ones(len(added), np.bool_)])
@@ -65,14 +62,12 @@ class Snapshot:
             dense = dense.extended(vectors) if dense else DenseIndex.build(vectors)
         lexical = self.lexical.extended([wording.cleaned for wording in added], alive)
         edited_rows = self.edited_rows + len(dead) + len(added) if self.dense else 0
-        return Snapshot(revision, [*self.wordings, *added], rows_of, alive, lexical, dense, edited_rows)
+        return Snapshot([*self.wordings, *added], rows_of, alive, lexical, dense, edited_rows)
 
     def compacted(self) -> "Snapshot":
         rows = np.flatnonzero(self.alive)
         assert self.dense is not None
-        return Snapshot().edited(
-            self.revision, (), [self.wordings[row] for row in rows.tolist()], self.dense.vectors(rows)
-        )
+        return Snapshot().edited((), [self.wordings[row] for row in rows.tolist()], self.dense.vectors(rows))
 
     def select(self, tags: Collection[str], entry_ids: Collection[str]) -> Mask:
         allowed = self.alive

@@ -1,0 +1,82 @@
+"""Corrections with no training: marking posts, and erasing them again."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from claimsieve import calls
+from claimsieve.errors import InvalidArgumentError, NotFoundError
+from claimsieve.files import Column, post_columns, read_rows, read_whole
+from claimsieve.types import Example
+from claimsieve_cli import options
+from claimsieve_cli.commands.bank.calling import call
+from claimsieve_cli.commands.bank.layouts import show_entry
+from claimsieve_cli.terminal import say
+
+app = Typer()
+
+
+@app.command()
+def mark(
+    id: options.EntryId,
+    wrong: Annotated[
+        list[str] | None, Option("--wrong", metavar="TEXT", help="A post that was wrongly matched to it.")
+    ] = None,
+    right: Annotated[
+        list[str] | None, Option("--right", metavar="TEXT", help="A post that spreads it.")
+    ] = None,
+    post_id: Annotated[
+        str,
+        Option(help="The id to purge the post by. By default one is made from the text.", show_default=False),
+    ] = "",
+    wrong_file: Annotated[str | None, Option(metavar="FILE", help="A file of wrongly matched posts.")] = None,
+    right_file: Annotated[str | None, Option(metavar="FILE", help="A file of posts that spread it.")] = None,
+    unmark: Annotated[list[str] | None, Option(metavar="POST_ID", help="Take a post's mark away.")] = None,
+    bank_name: options.BankName = "",
+    format: options.Format = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
+    server: options.Server = None,
+) -> None:
+    """Mark posts for an entry. Copies of a wrong one stop matching, and posts like a right one are found."""
+    if post_id and len([*(wrong or ()), *(right or ())]) != 1:
+        raise InvalidArgumentError("names one post; give one --wrong or --right with it", "--post-id")
+    columns = [column for column in post_columns(text_column, id_column) if column.name in ("id", "text")]
+    examples, counter_examples = (
+        (*(Example(post_id, text) for text in texts or ()), *_read(file, columns))
+        for texts, file in ((right, right_file), (wrong, wrong_file))
+    )
+    if not (examples or counter_examples or unmark):
+        raise InvalidArgumentError("nothing to mark: see `claimsieve bank mark --help`")
+    request = calls.MarkPostsRequest(id, examples, counter_examples, tuple(unmark or ()), bank_name)
+    show_entry(call(server, lambda banks: banks.mark_posts(request)), format)
+
+
+def _read(file: str | None, columns: list[Column]) -> list[Example]:
+    if file is None:
+        return []
+    return read_whole(file, read_rows(file, columns), lambda row: Example(row.text("id"), row.text("text")))
+
+
+@app.command()
+def purge(
+    post_ids: Annotated[list[str], Argument(metavar="POST_ID...", help="The marked posts' ids.")],
+    bank_name: Annotated[str, Option(metavar="NAME", help="Only this bank. By default, every bank.")] = "",
+    server: options.Server = None,
+) -> None:
+    """Erase marked posts from entries, history and embeddings. This cannot be undone."""
+
+    async def erase(banks: calls.BankService) -> set[str]:
+        stored = () if bank_name else (await banks.list_banks(calls.ListBanksRequest())).banks
+        erased: set[str] = set()
+        for name in [bank_name] if bank_name else [bank.name for bank in stored]:
+            done = await banks.purge_posts(calls.PurgePostsRequest(tuple(post_ids), name))
+            if done.post_ids:
+                say(f"Erased {', '.join(done.post_ids)} from bank {name!r}, now at revision {done.revision}.")
+            erased.update(done.post_ids)
+        return erased
+
+    erased = call(server, erase)
+    if missing := [post_id for post_id in post_ids if post_id not in erased]:
+        raise NotFoundError(f"no marked post has the id {', '.join(map(repr, missing))}")
+    say("Backups and exports made earlier still hold them.")

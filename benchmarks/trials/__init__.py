@@ -1,0 +1,1 @@
+"""Trials of reliability on real servers. `make trial NAME=...` runs one; it fails if its target is missed."""

@@ -1,0 +1,131 @@
+"""Backups: gzipped JSON Lines that hold banks' logs, the same from either database.
+
+A header is followed, for each bank, by its name, marked posts, revisions and changes. The entries are not
+in it, since the log gives them.
+"""
+
+import gzip
+import io
+import json
+import secrets
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import groupby, islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsieve import calls
+from claimsieve.errors import AlreadyExistsError, FailedPreconditionError, InvalidArgumentError
+from claimsieve_retriever.bank import rules
+from claimsieve_retriever.bank.edit import Edit
+from claimsieve_retriever.bank.schema import aliases, banks, changes, entries, posts, revisions, to_row
+from claimsieve_retriever.bank.store import BankStore, list_banks
+from claimsieve_retriever.bank.view import in_parts
+
+FORMAT_VERSION = 1
+
+_FORMAT = "claimsieve-backup"
+_TABLES = {table.name: table for table in (posts, revisions, changes)}
+_ROWS_A_STATEMENT = 2_000
+# Above the largest entry that the limits allow.
+_LINE_BYTES = 32 * 2**20
+
+
+def back_up(store: BankStore, names: Sequence[str]) -> calls.BackUpResponse:
+    archive = io.BytesIO()
+    with (
+        store.database.connect() as connection,
+        gzip.GzipFile(fileobj=archive, mode="wb", compresslevel=3) as file,
+    ):
+
+        def write(record: dict[str, Any]) -> None:
+            file.write(json.dumps(record, default=datetime.isoformat).encode() + b"\n")
+
+        chosen = tuple(bank for bank in list_banks(connection) if not names or bank.name in names)
+        for name in set(names) - {bank.name for bank in chosen}:
+            raise rules.no_bank(name)
+        write({"format": _FORMAT, "version": FORMAT_VERSION})
+        for bank in chosen:
+            write({"table": "banks", "name": bank.name, "revision": bank.revision})
+            for table in _TABLES.values():
+                query = sa.select(*table.c[1:]).where(table.c.bank == bank.name).order_by(*table.primary_key)
+                for row in connection.execute(
+                    query.execution_options(yield_per=_ROWS_A_STATEMENT)
+                ).mappings():
+                    write({"table": table.name, **row})
+    return calls.BackUpResponse(archive.getvalue(), chosen)
+
+
+def restore(store: BankStore, request: calls.RestoreRequest) -> calls.ListBanksResponse:
+    restored: list[Edit] = []
+    try:
+        with store.database.connect(writing=True) as connection:
+            for name, records in groupby(_records(request.archive), lambda record: record.pop("table")):
+                if name == "banks":
+                    restored += [_start(store, connection, record, request.replace) for record in records]
+                    continue
+                while part := list(islice(records, _ROWS_A_STATEMENT)):
+                    connection.execute(_TABLES[name].insert(), [_row(row, restored[-1].bank) for row in part])
+            for edit in restored:
+                _replay(edit)
+            names = {edit.bank for edit in restored}
+            listed = tuple(bank for bank in list_banks(connection) if bank.name in names)
+            connection.commit()
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        sa.exc.StatementError,
+    ):
+        raise InvalidArgumentError("is not a whole backup made by `bank backup`", "archive") from None
+    return calls.ListBanksResponse(listed)
+
+
+def _records(archive: bytes) -> Iterator[dict[str, Any]]:
+    """gzip's checksum, at the very end, shows that nothing is missing."""
+    with gzip.GzipFile(fileobj=io.BytesIO(archive)) as file:
+        header = json.loads(file.readline(_LINE_BYTES))
+        if header["format"] != _FORMAT:
+            raise ValueError(header)
+        if header["version"] > FORMAT_VERSION:
+            raise FailedPreconditionError("the backup was made by a later claimsieve; upgrade to restore it")
+        while line := file.readline(_LINE_BYTES):
+            yield json.loads(line)
+
+
+def _start(store: BankStore, connection: sa.Connection, record: dict[str, Any], replace: bool) -> Edit:
+    name, revision = rules.bank_name(record["name"]), int(record["revision"])
+    if store.lock(connection, name).latest and not replace:
+        raise AlreadyExistsError(
+            f"bank {name!r} is stored already; restore with `replace` to discard it and its history"
+        )
+    for table in (changes, revisions, posts, aliases, entries):
+        connection.execute(table.delete().where(table.c.bank == name))
+    lineage = secrets.token_hex(8)
+    connection.execute(banks.update().where(banks.c.name == name).values(revision=revision, lineage=lineage))
+    return Edit(connection, name, revision, lineage)
+
+
+def _row(record: dict[str, Any], bank: str) -> dict[str, Any]:
+    if "time" in record:
+        time = datetime.fromisoformat(record["time"])
+        record["time"] = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return record | {"bank": bank}
+
+
+def _replay(edit: Edit) -> None:
+    if edit.log(edit.latest, 1)[0].revision != edit.latest:
+        raise ValueError(edit.bank)
+    for ids in in_parts(edit.changed_ids(0, edit.latest)):
+        current = edit.as_of(edit.latest, ids).values()
+        marked = edit.marked(
+            {post.id for entry in current for post in entry.examples + entry.counter_examples}
+        )
+        edit.replace_rows({entry.id: to_row(entry, marked) for entry in current})
+        edit.index_aliases(current)

@@ -1,0 +1,85 @@
+"""Reads the revision log, and rolls back along it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from claimsieve import calls, limits
+from claimsieve.errors import AbortedError, InvalidArgumentError
+from claimsieve.types import EntryChange, Revision
+from claimsieve_retriever.bank import rules
+from claimsieve_retriever.bank.edit import Edit, found
+from claimsieve_retriever.bank.paging import from_token, page_size, to_token
+from claimsieve_retriever.bank.view import View
+
+_CHANGES_LISTED = 10
+_CHANGES_A_MESSAGE = 500
+
+
+def list_revisions(view: View, request: calls.ListRevisionsRequest) -> calls.ListRevisionsResponse:
+    size = page_size(request.page_size)
+    until = from_token(request.page_token, int) if request.page_token else view.latest
+    logged = view.log(view.known(until, "page_token"), size + 1, request.id)
+    if request.id and not logged:
+        found(None, request.id)
+    listed = []
+    for item in logged[:size]:
+        span = (item.revision - 1, item.revision)
+        ids = [request.id] if request.id else view.changed_ids(*span, size=_CHANGES_LISTED)
+        listed.append(replace(item, changes=tuple(_between(view, *span, ids))))
+    return calls.ListRevisionsResponse(
+        tuple(listed), to_token(logged[size].revision) if logged[size:] else ""
+    )
+
+
+def diff_revisions(view: View, request: calls.DiffRevisionsRequest) -> calls.DiffRevisionsResponse:
+    end = view.latest if request.to_revision is None else view.known(request.to_revision, "to_revision")
+    start = (
+        max(end - 1, 0)
+        if request.from_revision is None
+        else view.known(request.from_revision, "from_revision")
+    )
+    size, after_id = page_size(request.page_size), from_token(request.page_token, str)
+    ids = _one(view, request.id) or view.changed_ids(min(start, end), max(start, end), after_id, size + 1)
+    changes = tuple(change for change in _between(view, start, end, ids[:size]) if change.fields)
+    return calls.DiffRevisionsResponse(changes, to_token(ids[size - 1]) if ids[size:] else "", start, end)
+
+
+def part_of(view: View, revision: int, after_id: str) -> tuple[Revision, str]:
+    """Some of a revision's changes, and the id after which more follow, if they do."""
+    ids = view.changed_ids(revision - 1, revision, after_id, _CHANGES_A_MESSAGE + 1)
+    changes = _between(view, revision - 1, revision, ids[:_CHANGES_A_MESSAGE])
+    more = changes[-1].id if ids[_CHANGES_A_MESSAGE:] else ""
+    return replace(view.log(revision, 1)[0], changes=tuple(changes)), more
+
+
+def roll_back(edit: Edit, request: calls.RollBackRequest) -> calls.RollBackResponse:
+    if request.undo_revision is not None and request.to_revision is None:
+        until = edit.known(request.undo_revision, "undo_revision", least=1)
+        target = until - 1
+    elif request.to_revision is not None and request.undo_revision is None:
+        target, until = edit.known(request.to_revision, "to_revision"), edit.latest
+    else:
+        raise InvalidArgumentError("give either to_revision or undo_revision")
+    ids = _one(edit, request.id) or edit.changed_ids(target, until)
+    if until < edit.latest:
+        for later in _between(edit, until, edit.latest, ids):
+            if later.fields:
+                raise AbortedError(f"entry {later.id!r} has changed since revision {until}; undo that first")
+    changes = [change for change in _between(edit, edit.latest, target, ids) if change.fields]
+    for change in () if request.validate_only else changes:
+        if change.after:
+            edit.put(change.after)
+        else:
+            edit.remove(change.id)
+    return calls.RollBackResponse(edit.revision, len(changes), tuple(changes[: limits.CHANGES_SHOWN]))
+
+
+def _one(view: View, entry_id: str) -> list[str]:
+    if entry_id and not view.log(view.latest, 1, entry_id):
+        found(None, entry_id)
+    return [entry_id] if entry_id else []
+
+
+def _between(view: View, start: int, end: int, ids: Sequence[str]) -> list[EntryChange]:
+    before, after = view.as_of(start, ids), view.as_of(end, ids)
+    return [rules.change_of(entry_id, before.get(entry_id), after.get(entry_id)) for entry_id in ids]

@@ -1,0 +1,114 @@
+"""The edits of single entries and of marked posts."""
+
+from dataclasses import replace
+
+from claimsieve import calls, limits
+from claimsieve.errors import AlreadyExistsError, FailedPreconditionError, InvalidArgumentError
+from claimsieve.types import Entry, State
+from claimsieve_retriever.bank import caution, rules
+from claimsieve_retriever.bank.edit import Edit
+
+
+def create(edit: Edit, request: calls.CreateEntryRequest) -> Entry:
+    entry = rules.checked(replace(request.entry, aliases=(), edited_fields=()))
+    if stored := edit.resolve(entry.id):
+        where = "" if stored.id == entry.id else f", merged into {stored.id!r}"
+        raise AlreadyExistsError(f"entry {entry.id!r} exists already{where}")
+    suggested, _ = caution.suggested(entry)
+    entry = replace(entry, state=entry.state or suggested)
+    caution.check_live(None, entry, force=request.force)
+    if entry.state is State.ACTIVE and suggested is not State.ACTIVE:
+        entry = replace(entry, edited_fields=("state",))
+    return caution.explained(edit.put(entry))
+
+
+def update(edit: Edit, request: calls.UpdateEntryRequest) -> Entry:
+    change, paths = request.entry, request.update_mask.paths
+    rules.check_id(change.id, "entry.id")
+    names = rules.EDITABLE if paths == ("*",) else paths or rules.fields_set(change)
+    if not set(names) <= set(rules.EDITABLE):
+        raise InvalidArgumentError(f"may name only {', '.join(rules.EDITABLE)}", "update_mask")
+    stored = edit.current(change.id, change.etag)
+    entry = rules.checked(rules.merged(stored, change, names))
+    entry = rules.edited_by_hand(stored, replace(entry, state=entry.state or stored.state))
+    caution.check_live(stored, entry, force=request.force)
+    return _put_if_changed(edit, stored, entry)
+
+
+def delete(edit: Edit, request: calls.DeleteEntryRequest) -> calls.DeleteEntryResponse:
+    edit.remove(_itself(edit, request.id, "id", request.etag).id)
+    return calls.DeleteEntryResponse(edit.revision)
+
+
+def merge(edit: Edit, request: calls.MergeEntriesRequest) -> Entry:
+    rules.check_id(request.id, "id")
+    limits.required_items(request.duplicate_ids, limits.VARIANTS, "duplicate_ids")
+    entry = stored = edit.current(request.id, request.etag)
+    for entry_id in dict.fromkeys(request.duplicate_ids):
+        if entry_id in stored.aliases:
+            continue
+        if entry_id == stored.id:
+            raise InvalidArgumentError(
+                f"has {entry_id!r}, which cannot be merged into itself", "duplicate_ids"
+            )
+        other = _itself(edit, entry_id, "duplicate_ids")
+        if caution.rated_true(other):
+            raise FailedPreconditionError(f"entry {entry_id!r} is rated true, so it is no wording of a myth")
+        entry = replace(
+            entry,
+            variants=(
+                *entry.variants,
+                *(text for text in (other.claim, *other.variants) if text != entry.claim),
+            ),
+            correction=entry.correction or other.correction,
+            severity=entry.severity or other.severity,
+            tags=entry.tags + other.tags,
+            fact_checks=entry.fact_checks + other.fact_checks,
+            aliases=(*entry.aliases, other.id, *other.aliases),
+        )
+        # Where the two have marked one post differently, the cautious mark stands.
+        wrong = entry.counter_examples + other.counter_examples
+        entry = rules.with_marks(rules.with_marks(entry, other.examples, ()), (), wrong)
+        edit.remove(other.id)
+    return _put_if_changed(edit, stored, rules.edited_by_hand(stored, rules.checked(entry)))
+
+
+def mark(edit: Edit, request: calls.MarkPostsRequest) -> Entry:
+    rules.check_id(request.id, "id")
+    stored = edit.current(request.id)
+    entry = rules.with_marks(
+        _without(stored, set(request.unmarked_ids)), request.examples, request.counter_examples
+    )
+    return _put_if_changed(edit, stored, rules.checked(entry, ""))
+
+
+def purge(edit: Edit, request: calls.PurgePostsRequest) -> calls.PurgePostsResponse:
+    limits.required_items(request.post_ids, limits.ENTRY_IDS, "post_ids")
+    for post_id in request.post_ids:
+        rules.check_id(post_id, "post_ids")
+    held = {post.id for post in edit.marked(request.post_ids)}
+    for stored in edit.with_marks().values() if held else ():
+        _put_if_changed(edit, stored, _without(stored, held))
+    edit.erase(held)
+    return calls.PurgePostsResponse(tuple(sorted(held)), edit.revision)
+
+
+def _without(entry: Entry, post_ids: set[str]) -> Entry:
+    right, wrong = (
+        tuple(post for post in posts if post.id not in post_ids)
+        for posts in (entry.examples, entry.counter_examples)
+    )
+    return replace(entry, examples=right, counter_examples=wrong)
+
+
+def _itself(edit: Edit, entry_id: str, field: str, etag: str = "") -> Entry:
+    """An old id must not take away the whole entry that it was merged into."""
+    rules.check_id(entry_id, field)
+    entry = edit.current(entry_id, etag)
+    if entry.id != entry_id:
+        raise FailedPreconditionError(f"entry {entry_id!r} was merged into {entry.id!r}; use that id")
+    return entry
+
+
+def _put_if_changed(edit: Edit, stored: Entry, entry: Entry) -> Entry:
+    return caution.explained(stored if entry == stored else edit.put(entry))

@@ -1,0 +1,131 @@
+"""The queries on one bank, within one transaction."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.types import Entry, Example, Revision, State
+from claimsieve_retriever.bank.schema import MARKS, aliases, changes, entries, from_row, posts, revisions
+
+# Well under every database's limit on a statement's parameters.
+_IDS_A_STATEMENT = 5_000
+
+
+def in_parts(ids: Iterable[str]) -> Iterator[Sequence[str]]:
+    listed = list(ids)
+    return (listed[start : start + _IDS_A_STATEMENT] for start in range(0, len(listed), _IDS_A_STATEMENT))
+
+
+class View:
+    def __init__(self, connection: sa.Connection, bank: str, latest: int, lineage: str) -> None:
+        self.connection = connection
+        self.bank = bank
+        self.latest = latest
+        """The last committed revision."""
+        self.lineage = lineage
+
+    def known(self, revision: int, field: str, least: int = 0) -> int:
+        if not least <= revision <= self.latest:
+            raise InvalidArgumentError(f"is {revision}, but the bank is at revision {self.latest}", field)
+        return revision
+
+    def everything(self) -> dict[str, Entry]:
+        return self._entries(self._select(entries).mappings())
+
+    def stored(self, ids: Iterable[str]) -> dict[str, Entry]:
+        return self._entries(row._mapping for row in self._among(entries.c.id, ids))
+
+    def merged_into(self, ids: Iterable[str]) -> dict[str, str]:
+        return {row.alias: row.entry_id for row in self._among(aliases.c.alias, ids)}
+
+    def resolve(self, entry_id: str) -> Entry | None:
+        entry_id = self.merged_into([entry_id]).get(entry_id, entry_id)
+        return self.stored([entry_id]).get(entry_id)
+
+    def page(self, after_id: str, size: int, state: State | None = None, search: str = "") -> list[Entry]:
+        query = entries.select().where(entries.c.bank == self.bank, entries.c.id > after_id)
+        if state:
+            query = query.where(entries.c.state == state)
+        searched = (entries.c.id, entries.c.claim, sa.cast(entries.c.tags, sa.Text))
+        for word in search.split():
+            query = query.where(sa.or_(*(column.icontains(word, autoescape=True) for column in searched)))
+        rows = self.connection.execute(query.order_by(entries.c.id).limit(size)).mappings()
+        return list(self._entries(rows).values())
+
+    def marked(self, post_ids: Iterable[str]) -> dict[Example, str]:
+        """The stored posts with these ids, and their keys."""
+        return {Example(row.id, row.text): row.key for row in self._among(posts.c.id, post_ids)}
+
+    def with_marks(self) -> dict[str, Entry]:
+        held = sa.or_(*(sa.cast(entries.c[name], sa.Text) != "[]" for name in MARKS))
+        return self._entries(self._select(entries, held).mappings())
+
+    def changed_ids(self, after: int, until: int, after_id: str = "", size: int | None = None) -> list[str]:
+        query = sa.select(changes.c.entry_id).where(
+            changes.c.bank == self.bank, changes.c.entry_id > after_id
+        )
+        span = (
+            changes.c.revision == until
+            if until == after + 1
+            else changes.c.revision.between(after + 1, until)
+        )
+        query = query.where(span).distinct().order_by(changes.c.entry_id).limit(size)
+        return list(self.connection.scalars(query))
+
+    def as_of(self, revision: int, ids: Iterable[str]) -> dict[str, Entry]:
+        return self._entries(row.entry for row in self._last_changes(revision, ids) if row.entry)
+
+    def deleted(self, ids: Iterable[str]) -> set[str]:
+        """Those of the ids that an operator has removed."""
+        removals = {
+            row.entry_id: row.revision for row in self._last_changes(self.latest, ids) if not row.entry
+        }
+        if not removals:
+            return set()
+        by_hand = {row.revision for row in self._select(revisions, revisions.c.action == "delete")}
+        return {entry_id for entry_id, revision in removals.items() if revision in by_hand}
+
+    def log(self, until: int, size: int, entry_id: str = "") -> list[Revision]:
+        """Latest first, without their changes."""
+        own = (changes.c.bank == self.bank, changes.c.revision == revisions.c.revision)
+        count = sa.select(sa.func.count()).where(*own).scalar_subquery()
+        query = sa.select(revisions, count.label("changed"))
+        query = query.where(revisions.c.bank == self.bank, revisions.c.revision <= until)
+        if entry_id:
+            touched = sa.select(changes.c.revision).where(own[0], changes.c.entry_id == entry_id)
+            query = query.where(revisions.c.revision.in_(touched))
+        return [
+            # SQLite keeps no time zone.
+            Revision(
+                row.revision,
+                row.time.astimezone(UTC) if row.time.tzinfo else row.time.replace(tzinfo=UTC),
+                row.actor,
+                row.action,
+                row.changed,
+            )
+            for row in self.connection.execute(query.order_by(revisions.c.revision.desc()).limit(size))
+        ]
+
+    def _last_changes(self, revision: int, ids: Iterable[str]) -> Iterator[sa.Row[Any]]:
+        other = changes.alias()
+        same = (other.c.bank == self.bank, other.c.entry_id == changes.c.entry_id)
+        last = sa.select(sa.func.max(other.c.revision)).where(*same, other.c.revision <= revision)
+        return self._among(
+            changes.c.entry_id, ids if revision else (), changes.c.revision == last.scalar_subquery()
+        )
+
+    def _select(self, table: sa.Table, *conditions: Any) -> sa.CursorResult[Any]:
+        return self.connection.execute(table.select().where(table.c.bank == self.bank, *conditions))
+
+    def _among(self, column: sa.Column[Any], ids: Iterable[str], *conditions: Any) -> Iterator[sa.Row[Any]]:
+        for part in in_parts(ids):
+            yield from self._select(column.table, column.in_(part), *conditions)
+
+    def _entries(self, rows: Iterable[Mapping[Any, Any]]) -> dict[str, Entry]:
+        listed = list(rows)
+        keys = {key for row in listed for name in MARKS for key in row.get(name, ())}
+        marked = {row.key: Example(row.id, row.text) for row in self._among(posts.c.key, keys)}
+        return {row["id"]: from_row(row, marked) for row in listed}

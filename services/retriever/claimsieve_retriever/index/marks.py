@@ -1,0 +1,109 @@
+"""The posts that operators have marked for entries.
+
+Their embeddings are held here alone and never written to disk, so a purge leaves none behind on any
+replica, even one that was down at the time.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from claimsieve.batching import off_loop
+from claimsieve.models.runtime import Floats
+from claimsieve.text import Fingerprint, clean, split_passages
+from claimsieve.types import Entry, Example
+
+Embed = Callable[[Sequence[str]], Awaitable[Sequence[Floats]]]
+
+# The cosine from which a post is judged against an example as well as against the claim.
+NEAR_EXAMPLE = 0.55
+_PASSAGES_READ = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    entry_id: str
+    example_id: str
+    passage: str
+    cosine: float
+
+
+@dataclass(frozen=True, slots=True)
+class _OfEntry:
+    claim: str
+    passages: Mapping[Example, tuple[str, Floats]]
+    """Of each example, the passage nearest the claim."""
+    right: Sequence[Fingerprint]
+    """The claim, its variants and the examples."""
+    wrong: Sequence[Fingerprint]
+
+
+@dataclass(frozen=True)
+class Marks:
+    by_entry: Mapping[str, _OfEntry] = field(default_factory=dict)
+
+    async def edited(self, removed: Iterable[str], entries: Iterable[Entry], embed: Embed) -> "Marks":
+        by_entry = dict(self.by_entry)
+        for entry_id in removed:
+            by_entry.pop(entry_id, None)
+        for entry in entries:
+            if entry.examples or entry.counter_examples:
+                by_entry[entry.id] = await _index(entry, self.by_entry.get(entry.id), embed)
+        return Marks(by_entry)
+
+    def like(self, vector: Floats) -> list[Likeness]:
+        """Each entry's nearest example, if it is near enough; nearest first."""
+        owners, vectors = self._examples
+        if not owners:
+            return []
+        cosines = vectors @ vector
+        near = np.flatnonzero(cosines >= NEAR_EXAMPLE)
+        found: dict[str, Likeness] = {}
+        for row in near[np.argsort(-cosines[near], kind="stable")].tolist():
+            entry_id, post_id, passage = owners[row]
+            found.setdefault(entry_id, Likeness(entry_id, post_id, passage, min(float(cosines[row]), 1.0)))
+        return list(found.values())
+
+    def rules_out(self, entry_id: str, opening: str) -> bool:
+        """Whether the post copies a counter-example, and more closely than anything that does spread."""
+        marks = self.by_entry.get(entry_id)
+        if marks is None or not marks.wrong:
+            return False
+        post = Fingerprint.from_cleaned(opening)
+        wrong = max(map(post.likeness, marks.wrong))
+        return wrong > 0 and wrong >= max(map(post.likeness, marks.right))
+
+    @cached_property
+    def _examples(self) -> tuple[list[tuple[str, str, str]], Floats]:
+        rows = [
+            ((entry_id, post.id, passage), vector)
+            for entry_id, marks in sorted(self.by_entry.items())
+            for post, (passage, vector) in marks.passages.items()
+        ]
+        return [owner for owner, _ in rows], np.array([vector for _, vector in rows], np.float32)
+
+
+async def _index(entry: Entry, old: _OfEntry | None, embed: Embed) -> _OfEntry:
+    known = old.passages if old and old.claim == entry.claim else {}
+    marked = entry.examples + entry.counter_examples
+    split = await off_loop(
+        lambda: {post: [part.text for part in split_passages(post.text)[:_PASSAGES_READ]] for post in marked},
+        sum(len(post.text) for post in marked),
+    )
+    new = [text for post in entry.examples if post not in known for text in split[post]]
+    claim = clean(entry.claim) or entry.claim
+    vectors = dict(zip([claim, *new], await embed([claim, *new]), strict=True)) if new else {}
+
+    def nearest(post: Example) -> tuple[str, Floats]:
+        passage = max(split[post], key=lambda text: float(vectors[text] @ vectors[claim]))
+        return passage, vectors[passage]
+
+    right = [*map(clean, (entry.claim, *entry.variants)), *(" ".join(split[post]) for post in entry.examples)]
+    return _OfEntry(
+        entry.claim,
+        {post: known.get(post) or nearest(post) for post in entry.examples if split[post]},
+        [Fingerprint.from_cleaned(text) for text in right],
+        [Fingerprint.from_cleaned(" ".join(split[post])) for post in entry.counter_examples],
+    )

@@ -1,0 +1,164 @@
+"""Reads published fact-checks: schema.org ClaimReview, and responses of Google's Fact Check API."""
+
+import html
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from html.parser import HTMLParser
+from typing import Any
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files.cells import cell_text
+from claimsieve.files.dates import cell_date
+from claimsieve.files.lines import NOT_UTF8
+from claimsieve.files.rows import Record
+from claimsieve.types import Entry, FactCheck
+
+UNRATED = "unrated"
+# Data Commons' whole feed has about 200 MB.
+_DOCUMENT_BYTES = 2**30
+_PAGE = re.compile(rb"\s*(?:<!doctype|<html|<head|<script|<!--|<\?xml|<body|<meta|<div)", re.IGNORECASE)
+_REVIEWS = re.compile(rb'(?<!\\)"(?:claimReview(?:ed)?|@context|@graph|dataFeedElement|nextPageToken)"\s*:')
+_SPACE = re.compile(r"[\s\ufeff]*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def holds_reviews(head: bytes) -> bool:
+    head = head.removeprefix(b"\xef\xbb\xbf")
+    return bool(_PAGE.match(head) or (head.lstrip()[:1] in (b"{", b"[") and _REVIEWS.search(head)))
+
+
+def read_reviews(stream: io.BufferedReader) -> Iterator[Record[Entry]]:
+    """A record's line is its position among the fact-checks."""
+    data = stream.read(_DOCUMENT_BYTES + 1)
+    if len(data) > _DOCUMENT_BYTES:
+        raise InvalidArgumentError(f"has more than {_DOCUMENT_BYTES // 2**20:,} MiB; split it")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InvalidArgumentError(NOT_UTF8) from None
+    in_page = text.lstrip().startswith("<")
+    number = 0
+    for source in _Scripts(text).found if in_page else [text]:
+        for number, entry in enumerate(_entries(list(_values(source)), ""), number + 1):  # noqa: B020
+            yield Record(number, "", entry if entry.claim else None, "" if entry.claim else "has no claim")
+    if not number:
+        raise InvalidArgumentError("has no ClaimReview")
+
+
+class _Scripts(HTMLParser):
+    def __init__(self, page: str) -> None:
+        super().__init__()
+        self._inside = False
+        self._scripts: list[str] = []
+        self.feed(page)
+        self.close()
+        if self._inside:
+            raise InvalidArgumentError("ends inside a script tag; save the page again")
+        # A page's other scripts are no concern of ours, even if they are broken.
+        self.found = [script for script in self._scripts if "claimreview" in script.lower()]
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._inside = tag == "script" and "ld+json" in (dict(attrs).get("type") or "").lower()
+        self._scripts += [""] if self._inside else []
+
+    def handle_endtag(self, tag: str) -> None:
+        self._inside = False
+
+    def handle_data(self, data: str) -> None:
+        if self._inside:
+            self._scripts[-1] += data
+
+
+def _values(text: str) -> Iterator[object]:
+    """One document, or several end to end as saved pages of a response are."""
+    position = 0
+    while (space := _SPACE.match(text, position)) and space.end() < len(text):
+        try:
+            value, position = _DECODER.raw_decode(text, space.end())
+        except (ValueError, RecursionError) as error:
+            raise InvalidArgumentError(f"is not valid JSON ({error})") from None
+        yield value
+
+
+def _entries(document: object, licence: str) -> Iterator[Entry]:
+    """Looks everywhere, which covers lists, @graph and DataFeed. A feed's licence covers what is in it."""
+    waiting = [(document, licence)]
+    named: dict[str, dict[str, Any]] = {}
+    reviews = []
+    while waiting:
+        node, licence = waiting.pop()
+        if isinstance(node, list):
+            waiting += [(item, licence) for item in reversed(node)]
+        elif isinstance(node, dict):
+            licence = _text(node.get("sdLicense") or node.get("license"), "url", "@id", "name") or licence
+            if isinstance(node.get("@id"), str) and len(node) > 1:
+                named[node["@id"]] = node
+            if "claimReviewed" in node or "claimReview" in node or "ClaimReview" in str(node.get("@type")):
+                reviews.append((node, licence))
+            else:
+                waiting += [(item, licence) for item in reversed(node.values())]
+    for node, licence in reviews:
+        if "claimReview" in node:
+            yield _from_google(node, licence)
+        else:
+            # In a graph, the rating and the author may stand apart under their ids.
+            links = {key: named.get(_text(node.get(key), "@id")) for key in ("reviewRating", "author")}
+            yield _from_schema(node | {key: value for key, value in links.items() if value}, licence)
+
+
+def _from_schema(review: dict[str, Any], licence: str) -> Entry:
+    claim, rating = _text(review.get("claimReviewed")), review.get("reviewRating")
+    # Publishers' scales run both ways, so a bare number is kept but not understood.
+    number = _text(rating, "ratingValue")
+    check = FactCheck(
+        publisher=_text(review.get("author") or review.get("publisher"), "name", "url"),
+        url=_text(review.get("url"), "@id", unescape=False),
+        wording=claim,
+        rating=_text(rating, "alternateName", "name") or number or UNRATED,
+        date=_day(review.get("datePublished")),
+        language=_text(review.get("inLanguage"), "alternateName", "name"),
+        licence=licence,
+        external_id=_text(review.get("identifier"), "value"),
+    )
+    explanation = _text(rating, "ratingExplanation") if isinstance(rating, dict) else ""
+    return Entry(claim=claim, correction=explanation, fact_checks=(check,))
+
+
+def _from_google(item: dict[str, Any], licence: str) -> Entry:
+    claim, reviews = _text(item.get("text")), item["claimReview"]
+    checks = tuple(
+        FactCheck(
+            publisher=_text(review.get("publisher"), "name", "site"),
+            url=_text(review.get("url"), unescape=False),
+            wording=claim,
+            rating=_text(review.get("textualRating")) or UNRATED,
+            date=_day(review.get("reviewDate")),
+            language=_text(review.get("languageCode")),
+            licence=licence,
+        )
+        for review in (reviews if isinstance(reviews, list) else [reviews])
+        if isinstance(review, dict)
+    )
+    return Entry(claim=claim, fact_checks=checks or (FactCheck(wording=claim, rating=UNRATED),))
+
+
+def _text(value: object, *keys: str, unescape: bool = True) -> str:
+    """JSON-LD may give a value bare, in a list, or as an object that has it under one of `keys`."""
+    if isinstance(value, list):
+        return " / ".join(
+            dict.fromkeys(filter(None, (_text(item, *keys, unescape=unescape) for item in value)))
+        )
+    if isinstance(value, dict):
+        return next(filter(None, (_text(value.get(key), unescape=unescape) for key in (*keys, "@value"))), "")
+    return (html.unescape(cell_text(value)) if unescape else cell_text(value)).strip()
+
+
+def _day(value: object) -> date | None:
+    # One publisher's odd date is no reason to refuse a whole feed.
+    with suppress(InvalidArgumentError):
+        return cell_date(_text(value))
+    return None

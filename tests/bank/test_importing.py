@@ -1,0 +1,179 @@
+from dataclasses import replace
+
+import pytest
+
+from claimsieve import calls
+from claimsieve.errors import FailedPreconditionError
+from claimsieve.types import Entry, FactCheck, State
+from support.banks import contents, create, get, import_all, update
+from support.samples import AUTISM, BANK, FLAT_EARTH
+
+QUESTION = "Did the mayor sell the harbour?"
+STATEMENT = "The mayor sold the harbour."
+ACTIVE, DRAFT, SHADOW, RETIRED = State.ACTIVE, State.DRAFT, State.SHADOW, State.RETIRED
+
+
+def rated(rating: str, claim: str = STATEMENT, url: str = "https://example.org/1") -> Entry:
+    return Entry("harbour", claim, fact_checks=(FactCheck("Town Checks", url, claim, rating, licence="CC0"),))
+
+
+async def state(editor) -> State:
+    return (await get(editor, "harbour")).state
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        (rated("False"), ACTIVE),
+        (rated("True"), RETIRED),
+        (rated("Half True"), DRAFT),
+        (rated("False", QUESTION), DRAFT),
+        (Entry("harbour", "A video shows the mayor selling the harbour."), DRAFT),
+        (replace(rated("True"), state=ACTIVE), RETIRED),
+        (replace(rated("True"), state=ACTIVE, edited_fields=("state",)), RETIRED),
+        (replace(rated("Mixed"), state=ACTIVE), DRAFT),
+        (Entry("harbour", QUESTION, state=ACTIVE), DRAFT),
+    ],
+)
+async def test_only_a_false_statement_goes_live_and_the_rest_are_listed(editor, entry, expected) -> None:
+    done = await import_all(editor, entry)
+    assert (await state(editor), len(done.notes)) == (expected, expected is not ACTIVE)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("False", "True", RETIRED),
+        ("False", "Mixed", DRAFT),
+        ("Mixed", "False", ACTIVE),
+        ("True", "False", ACTIVE),
+    ],
+)
+async def test_a_changed_rating_is_followed(editor, first, second, expected) -> None:
+    await import_all(editor, rated(first))
+    await import_all(editor, rated(second))
+    entry = await get(editor, "harbour")
+    assert (entry.state, entry.fact_checks) == (expected, rated(second).fact_checks)
+
+
+async def test_publishers_who_differ_make_it_a_draft(editor) -> None:
+    await import_all(editor, rated("False"))
+    await import_all(editor, rated("True", url="https://example.org/2"))
+    entry = await get(editor, "harbour")
+    assert (entry.state, len(entry.fact_checks)) == (DRAFT, 2)
+
+
+async def test_a_rewording_and_its_publication_outlast_the_next_import(editor) -> None:
+    await import_all(editor, rated("False", QUESTION))
+    await update(editor, Entry("harbour", STATEMENT, state=ACTIVE))
+    done = await import_all(editor, rated("False", QUESTION))
+    entry = await get(editor, "harbour")
+    assert (entry.claim, entry.state, done.unchanged) == (STATEMENT, ACTIVE, 1)
+    assert "kept an operator's claim" in done.notes[0].message
+
+
+async def test_an_entry_published_by_hand_is_withdrawn_when_it_is_rated_true(editor) -> None:
+    await import_all(editor, rated("False", QUESTION))
+    await update(editor, Entry("harbour", STATEMENT, state=ACTIVE))
+    await import_all(editor, rated("True", QUESTION))
+    assert await state(editor) is not ACTIVE
+
+
+async def test_an_entry_retired_by_hand_stays_retired_when_it_is_rated_false(editor) -> None:
+    await import_all(editor, rated("Mixed"))
+    await update(editor, Entry("harbour", state=RETIRED))
+    await import_all(editor, rated("False"))
+    assert await state(editor) is RETIRED
+
+
+async def test_an_import_changes_the_fields_that_no_operator_has(editor) -> None:
+    await import_all(editor, AUTISM)
+    await update(editor, Entry(AUTISM.id, correction="Mine."))
+    await import_all(editor, replace(AUTISM, correction="Theirs.", tags=("new",)))
+    entry = await get(editor, AUTISM.id)
+    assert (entry.correction, entry.tags) == ("Mine.", ("new",))
+
+
+async def test_overwrite_gives_a_field_back_to_the_file(editor) -> None:
+    await import_all(editor, AUTISM)
+    await update(editor, Entry(AUTISM.id, correction="Mine."))
+    await import_all(editor, AUTISM, overwrite=True)
+    assert (await contents(editor))[AUTISM.id] == replace(AUTISM, state=ACTIVE)
+
+
+async def test_a_change_to_an_export_is_taken(editor) -> None:
+    await import_all(editor, AUTISM)
+    exported = await update(editor, Entry(AUTISM.id, correction="Mine.", state=DRAFT))
+    await import_all(editor, replace(exported, correction="Mine, improved.", state=ACTIVE))
+    entry = await get(editor, AUTISM.id)
+    assert (entry.correction, entry.state) == ("Mine, improved.", ACTIVE)
+
+
+async def test_a_removed_entry_comes_back_only_on_request(editor) -> None:
+    await import_all(editor, AUTISM, FLAT_EARTH)
+    await editor.delete_entry(calls.DeleteEntryRequest(AUTISM.id))
+    assert "removed" in (await import_all(editor, AUTISM)).notes[0].message
+    assert AUTISM.id not in await contents(editor)
+    assert (await import_all(editor, AUTISM, overwrite=True)).created == 1
+
+
+async def test_an_import_that_was_undone_can_be_made_again(editor) -> None:
+    await import_all(editor, *BANK)
+    await editor.roll_back(calls.RollBackRequest(undo_revision=1))
+    assert (await import_all(editor, *BANK)).created == len(BANK)
+
+
+async def test_a_reworded_row_goes_live(editor) -> None:
+    await import_all(editor, Entry("harbour", QUESTION))
+    await import_all(editor, Entry("harbour", STATEMENT))
+    assert await state(editor) is ACTIVE
+
+
+async def test_a_live_entry_is_withdrawn_if_its_row_becomes_a_correction(editor) -> None:
+    await import_all(editor, Entry("harbour", STATEMENT, state=ACTIVE))
+    await import_all(editor, Entry("harbour", "No, the mayor did not sell the harbour.", state=ACTIVE))
+    assert await state(editor) is DRAFT
+
+
+async def test_entries_held_in_shadow_stay_there_on_the_next_import(editor) -> None:
+    await import_all(editor, rated("False"), hold_as=SHADOW)
+    await import_all(editor, rated("False"))
+    assert await state(editor) is SHADOW
+
+
+async def test_a_dry_run_gives_the_diff(editor) -> None:
+    await import_all(editor, rated("False"))
+    done = await import_all(editor, rated("True"), AUTISM, validate_only=True)
+    assert [(change.id, bool(change.before)) for change in done.changes] == [
+        ("harbour", True),
+        (AUTISM.id, False),
+    ]
+    assert (done.changes[0].fields, await state(editor)) == (("state", "fact_checks"), ACTIVE)
+
+
+async def test_a_question_is_added_as_a_draft_and_says_why(editor) -> None:
+    entry = await create(editor, Entry("harbour", QUESTION))
+    assert (entry.state, entry.caution) == (DRAFT, "it is worded as a question")
+
+
+async def test_a_question_is_published_only_by_force(editor) -> None:
+    await create(editor, Entry("harbour", QUESTION))
+    request = calls.UpdateEntryRequest(Entry("harbour", state=ACTIVE))
+    with pytest.raises(FailedPreconditionError, match="question"):
+        await editor.update_entry(request)
+    assert (await editor.update_entry(replace(request, force=True))).state is ACTIVE
+
+
+async def test_a_true_claim_cannot_be_published_even_by_force(editor) -> None:
+    await import_all(editor, rated("True"))
+    with pytest.raises(FailedPreconditionError, match="rated true"):
+        await editor.update_entry(calls.UpdateEntryRequest(Entry("harbour", state=ACTIVE), force=True))
+
+
+async def test_what_an_operator_overruled_survives_an_export(editor, new_store) -> None:
+    await editor.create_entry(
+        calls.CreateEntryRequest(replace(rated("Mixed", QUESTION), state=ACTIVE), force=True)
+    )
+    other = type(editor)(new_store("other"))
+    await import_all(other, *(await contents(editor)).values())
+    assert await contents(other) == await contents(editor)
