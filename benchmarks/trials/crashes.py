@@ -103,7 +103,9 @@ async def full_disk(name: str, disk: Path, database: Postgres | None) -> None:
             f"{name}, full disk: the error", errors[0], {error.code for error in errors} == {"UNAVAILABLE"}
         )
         ballast.unlink()
-        if database and database.process.poll() is not None:
+        # It crashes when its log cannot grow, and may or may not come back by itself.
+        if database:
+            database.stop()
             database.start()
         await editor.create_entry(calls.CreateEntryRequest(Entry("1-last/0", "Writes work again.")))
         writer.acknowledged.add("1-last")

@@ -78,7 +78,8 @@ def read_entries(
 
 
 def _unguarded(row: Row) -> Row:
-    if row.format not in ("csv", "tsv"):
+    # A workbook that was made from an exported CSV file still has its guards.
+    if row.format not in ("csv", "tsv", "xlsx"):
         return row
     return replace(row, values={name: unguard(row.text(name)) for name in row.values})
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files.cells import cell_list
+from claimsieve.files.cells import cell_list, guard
 from claimsieve.files.entries import LIST_SEPARATORS, entry_columns
 from claimsieve.files.formats import stated_format
 from claimsieve.files.workbooks import write_workbook
@@ -88,9 +88,9 @@ def _write(entries: Iterable[Entry], stream: IO[bytes], format: str) -> None:
             text.write((",\n  " if number else "\n  ") + _json(item))
         text.write("\n]\n")
     elif format == "xlsx":
-        write_workbook(
-            stream, _FIELDS, ([_flat(name, item.get(name, "")) for name in _FIELDS] for item in items)
-        )
+        rows = ([_flat(name, item.get(name, "")) for name in _FIELDS] for item in items)
+        # A workbook's cells are typed, so only text that looks guarded needs a guard.
+        write_workbook(stream, _FIELDS, ([guard(cell) if cell.startswith("'") else cell for cell in row] for row in rows))
     else:
         writer = CsvWriter(text, _FIELDS, "\t" if format == "tsv" else ",")
         for item in items:
