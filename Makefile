@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 STUBS ?= src
-TOOLS := grpcurl postgresql
 
 .PHONY: demo install dev test tools trial lint stubs check-stubs lock
 
@@ -15,7 +14,6 @@ dev: .venv/.installed-dev
 test: lint tools
 	$(BIN)/pytest
 
-# The servers and checkers that tests run. Without micromamba, install them yourself or their tests are skipped.
 tools: .tools/.installed
 
 trial: dev tools
@@ -42,9 +40,9 @@ check-stubs: dev
 lock:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
 
-.tools/.installed: Makefile
-	if command -v micromamba >/dev/null; then \
-		micromamba create -y -q -p "$(CURDIR)/.tools" -c conda-forge $(TOOLS) && touch $@; fi
+.tools/.installed: tests/install-tools.sh
+	$<
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,13 +2,24 @@
 
 from typing import TYPE_CHECKING
 
+from claimsieve.credentials import Credentials
 from claimsieve.errors import ClaimsieveError
 from claimsieve.types import LabelledText, Pair, Post, Stance, Verdict
 
 if TYPE_CHECKING:
     from claimsieve.client import AsyncClient, Client
 
-__all__ = ["AsyncClient", "ClaimsieveError", "Client", "LabelledText", "Pair", "Post", "Stance", "Verdict"]
+__all__ = [
+    "AsyncClient",
+    "ClaimsieveError",
+    "Client",
+    "Credentials",
+    "LabelledText",
+    "Pair",
+    "Post",
+    "Stance",
+    "Verdict",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -1,7 +1,7 @@
 """Lets many callers share a model's batches.
 
 Items are grouped by padded length. Bulk calls take turns, so each delays a small call by one batch.
-A caller that is cancelled has its waiting items dropped.
+A caller that is cancelled has its waiting items dropped. Backfill has a queue and threads of its own.
 """
 
 import asyncio
@@ -11,12 +11,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from claimsieve import background, caller
+from claimsieve.errors import ResourceExhaustedError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _INLINE_CHARS = 4_000
 # One post's worth of items, which finishes soonest one batch at a time on all the cores.
 _FEW = 6
+# Well over what a gateway lets through, so this stops only those that get past one.
+_WAITING_ITEMS = 50_000
+_RETRY_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,15 +53,33 @@ class Batcher(Generic[Item, Result]):
     """`run` gets a batch and its width, on one of the batcher's threads, and returns a result an item."""
 
     def __init__(self, run: Callable[[list[Item], int], Sequence[Result]], policy: BatchPolicy) -> None:
-        self._run = run
-        self._policy = policy
-        self._calls: deque[_Call[Item, Result]] = deque()
-        self._threads = ThreadPoolExecutor(policy.lanes, thread_name_prefix="batcher")
-        self._workers: list[asyncio.Task[None]] = []
+        self._live = _Queue(run, policy, ThreadPoolExecutor(policy.lanes, "batcher"))
+        self._backfill = _Queue(run, policy, background.idle_threads(policy.lanes), behind=self._live)
 
     async def submit(self, items: Sequence[Item], lengths: Sequence[int]) -> list[Result]:
-        if not items:
-            return []
+        queue = self._backfill if caller.current.get().backfill else self._live
+        return await queue.submit(items, lengths) if items else []
+
+
+class _Queue(Generic[Item, Result]):
+    def __init__(
+        self,
+        run: Callable[[list[Item], int], Sequence[Result]],
+        policy: BatchPolicy,
+        threads: ThreadPoolExecutor,
+        behind: "_Queue[Item, Result] | None" = None,
+    ) -> None:
+        self._run = run
+        self._policy = policy
+        self._threads = threads
+        self._behind = behind
+        self._calls: deque[_Call[Item, Result]] = deque()
+        self._workers: list[asyncio.Task[None]] = []
+        self._items = 0
+
+    async def submit(self, items: Sequence[Item], lengths: Sequence[int]) -> list[Result]:
+        if self._items >= _WAITING_ITEMS:
+            raise ResourceExhaustedError("the model's queue is full", _RETRY_SECONDS)
         call: _Call[Item, Result] = _Call(items, {}, {}, asyncio.get_running_loop().create_future())
         for position, length in enumerate(lengths):
             call.waiting.setdefault(self._policy.width(length), []).append(position)
@@ -64,12 +88,19 @@ class Batcher(Generic[Item, Result]):
         backlog = len(items) + len(self._calls) > _FEW
         while len(self._workers) < (self._policy.lanes if backlog else 1):
             self._workers.append(asyncio.create_task(self._work()))
-        await call.done
+        self._items += len(items)
+        try:
+            await call.done
+        finally:
+            self._items -= len(items)
         return [call.results[position] for position in range(len(items))]
 
     async def _work(self) -> None:
         loop = asyncio.get_running_loop()
         while self._drop_finished():
+            if self._behind and (live := [worker for worker in self._behind._workers if not worker.done()]):
+                await asyncio.wait(live)
+                continue
             batch, width = self._take()
             items = [call.items[position] for call, position in batch]
             try:
@@ -110,7 +141,12 @@ class Batcher(Generic[Item, Result]):
 
 async def off_loop(work: Callable[[], Result], characters: int) -> Result:
     """Runs text processing on a thread, unless it is so short that the hand-over would cost more."""
-    return work() if characters <= _INLINE_CHARS else await asyncio.to_thread(work)
+    return work() if characters <= _INLINE_CHARS else await on_thread(work)
+
+
+async def on_thread(work: Callable[[], Result]) -> Result:
+    threads = background.idle_thread() if caller.current.get().backfill else None
+    return await asyncio.get_running_loop().run_in_executor(threads, work)
 
 
 async def gather(*work: Awaitable[Result]) -> list[Result]:

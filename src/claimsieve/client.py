@@ -5,6 +5,7 @@ from typing import Self, TypedDict, Unpack
 
 from claimsieve import calls
 from claimsieve.calls import ClassifyResponse, ClassifyResult, GetInfoResponse
+from claimsieve.credentials import Credentials
 from claimsieve.rpc.remote import BlockingConnection, Connection
 from claimsieve.types import (
     ClassifyOptions,
@@ -34,6 +35,7 @@ class Options(Scope, total=False):
     threshold: float
     min_revision: int
     preview: bool
+    backfill: bool
 
 
 def _post(post: Post | str) -> Post:
@@ -41,12 +43,20 @@ def _post(post: Post | str) -> Post:
 
 
 class AsyncClient:
-    """`timeout` is each call's deadline in seconds, its retries included. Streams have none."""
+    """`timeout` is each call's deadline in seconds, its retries included. Streams have none.
+
+    `credentials` come from the environment unless they are given.
+    """
 
     def __init__(
-        self, address: str = DEFAULT_ADDRESS, *, timeout: float | None = 60, retries: int = 3
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout: float | None = 60,
+        retries: int = 3,
+        credentials: Credentials | None = None,
     ) -> None:
-        self._connection = Connection(address, timeout=timeout, retries=retries)
+        self._connection = Connection(address, timeout=timeout, retries=retries, credentials=credentials)
         self._gateway = self._connection.service(calls.GatewayService)
         self.bank = self._connection.service(calls.BankService)
 
@@ -95,9 +105,16 @@ class Client:
     """AsyncClient for blocking code. Threads may share one."""
 
     def __init__(
-        self, address: str = DEFAULT_ADDRESS, *, timeout: float | None = 60, retries: int = 3
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout: float | None = 60,
+        retries: int = 3,
+        credentials: Credentials | None = None,
     ) -> None:
-        self._connection = BlockingConnection(address, timeout=timeout, retries=retries)
+        self._connection = BlockingConnection(
+            address, timeout=timeout, retries=retries, credentials=credentials
+        )
         self._call = self._connection.call
 
     def classify(self, post: Post | str, **options: Unpack[Options]) -> ClassifyResponse:

@@ -35,6 +35,19 @@ class FailedPreconditionError(ClaimsieveError):
 class ResourceExhaustedError(ClaimsieveError):
     code = "RESOURCE_EXHAUSTED"
 
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        """`retry_after` is in seconds, and None if trying again will not help."""
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class UnauthenticatedError(ClaimsieveError):
+    code = "UNAUTHENTICATED"
+
+
+class PermissionDeniedError(ClaimsieveError):
+    code = "PERMISSION_DENIED"
+
 
 class UnavailableError(ClaimsieveError):
     code = "UNAVAILABLE"
@@ -48,10 +61,12 @@ class DeadlineExceededError(ClaimsieveError):
     code = "DEADLINE_EXCEEDED"
 
 
-def error_for(code: str, message: str, field: str = "") -> ClaimsieveError:
+def error_for(code: str, message: str, field: str = "", retry_after: float | None = None) -> ClaimsieveError:
     """Rebuild the error that crossed the network as a status."""
     if code == InvalidArgumentError.code:
         return InvalidArgumentError(message.removeprefix(f"{field}: "), field)
+    if code == ResourceExhaustedError.code:
+        return ResourceExhaustedError(message, retry_after)
     for kind in ClaimsieveError.__subclasses__():
         if kind.code == code:
             return kind(message)

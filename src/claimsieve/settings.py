@@ -9,6 +9,8 @@ import platformdirs
 from pydantic import Field, NonNegativeInt, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+FROM_ENVIRONMENT = SettingsConfigDict(env_prefix="CLAIMSIEVE_", env_ignore_empty=True, frozen=True)
+
 
 class Device(StrEnum):
     AUTO = auto()
@@ -30,7 +32,7 @@ def cpu_quota(cgroup: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CLAIMSIEVE_", env_ignore_empty=True, frozen=True)
+    model_config = FROM_ENVIRONMENT
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("claimsieve"))
     model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("claimsieve") / "models")

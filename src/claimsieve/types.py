@@ -5,14 +5,19 @@ Each class mirrors the message of the same name in proto/claimsieve/v1, where it
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from datetime import date as Date
-from datetime import datetime
 from enum import StrEnum, auto
 from typing import Self
 
 from claimsieve.errors import ClaimsieveError, InvalidArgumentError
 
 DEFAULT_BANK = "default"
+
+
+def in_utc(time: datetime) -> datetime:
+    """A time with no zone is in UTC already, and not in this machine's."""
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 class RetrievalMethod(StrEnum):
@@ -280,6 +285,7 @@ class ClassifyOptions:
     threshold: float | None = None
     min_revision: int = 0
     preview: bool = False
+    backfill: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from contextlib import closing
 from dataclasses import replace
 from getpass import getuser
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 
@@ -161,4 +160,4 @@ def test_the_users_name_reaches_the_log_through_a_gateway(cli: Cli, cluster: Clu
     cli("bank", "add", AUTISM.claim, "--bank-name", bank_name, "--server", cluster.gateway.address)
     with closing(sqlite3.connect(cluster.retriever.home / "banks.sqlite")) as database:
         [(actor,)] = database.execute("SELECT actor FROM revisions WHERE bank = ?", [bank_name])
-    assert unquote(actor) == getuser()
+    assert actor == getuser()

@@ -7,7 +7,6 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import quote
 
 from claimsieve import caller, calls
 from claimsieve.batching import gather
@@ -16,6 +15,8 @@ from claimsieve.types import Entry
 
 if TYPE_CHECKING:
     from pydantic_settings import BaseSettings
+
+    from claimsieve_retriever.retriever import Retriever
 
 T = TypeVar("T")
 S = TypeVar("S", bound="BaseSettings")
@@ -26,12 +27,12 @@ def settings(kind: type[S], **flags: Any) -> S:
     from pydantic import ValidationError
 
     try:
-        return kind(**{name: value for name, value in flags.items() if value})
+        return kind(**{name: value for name, value in flags.items() if value not in (None, "")})
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
         raise InvalidArgumentError(
-            problem["msg"], f"--{name}" if flags.get(name) else f"CLAIMSIEVE_{name.upper()}"
+            problem["msg"], f"--{name.replace('_', '-')}" if flags.get(name) else f"CLAIMSIEVE_{name.upper()}"
         ) from None
 
 
@@ -58,7 +59,7 @@ class Services:
 
 async def start_retriever(
     device: str | None, bank: BankFile | None, *, allow_starter: bool
-) -> tuple[calls.RetrieverService, calls.BankService | None]:
+) -> tuple["Retriever", calls.BankService | None]:
     from claimsieve_retriever import startup
     from claimsieve_retriever.settings import RetrieverSettings
 
@@ -131,7 +132,7 @@ async def open_gateway(
 async def open_banks(server: str | None) -> AsyncIterator[calls.BankService]:
     # A container's user may have no name.
     with suppress(KeyError, OSError):
-        caller.current.set(caller.Caller(quote(getpass.getuser())))
+        caller.current.set(caller.Caller(getpass.getuser()))
     if server is None:
         from claimsieve_retriever.bank.editor import BankEditor
         from claimsieve_retriever.bank.store import BankStore

@@ -8,7 +8,18 @@ import sys
 import typer
 
 from claimsieve.errors import ClaimsieveError
-from claimsieve_cli.commands import bank, classify, evaluate, load, models, retrieve, serve, stance, train
+from claimsieve_cli.commands import (
+    bank,
+    classify,
+    evaluate,
+    load,
+    models,
+    retrieve,
+    serve,
+    stance,
+    token,
+    train,
+)
 from claimsieve_cli.terminal import printable
 
 FAILED = 2
@@ -23,6 +34,7 @@ app.command()(classify.classify)
 app.command()(retrieve.retrieve)
 app.command()(stance.stance)
 app.command()(serve.serve)
+app.command()(token.token)
 app.command()(load.load)
 app.add_typer(bank.app, name="bank")
 app.add_typer(models.app, name="models")

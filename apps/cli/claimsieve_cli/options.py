@@ -15,6 +15,12 @@ class OutputFormat(StrEnum):
     CSV = auto()
 
 
+class Service(StrEnum):
+    GATEWAY = auto()
+    RETRIEVER = auto()
+    STANCE = auto()
+
+
 _FILES = "Reading files"
 _WHERE = "Where the work is done"
 
@@ -70,6 +76,9 @@ StanceModel = Annotated[
 Server = Annotated[
     str | None,
     Option(metavar="HOST:PORT", help="Send the work to a running gateway.", rich_help_panel=_WHERE),
+]
+Backfill = Annotated[
+    bool, Option("--backfill", help="Use only the capacity that live calls leave.", rich_help_panel=_WHERE)
 ]
 DeviceName = Annotated[
     str | None,

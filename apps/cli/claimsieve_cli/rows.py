@@ -16,6 +16,7 @@ from claimsieve import limits
 from claimsieve.batching import in_order
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files import Record, read_posts
+from claimsieve.patience import patiently
 from claimsieve.types import Post
 from claimsieve_cli.output import Line, Output
 from claimsieve_cli.terminal import progress_bar, say
@@ -104,7 +105,7 @@ async def run(source: Source[T], job: Job[T], output: Output) -> None:
 async def _answer(records: Sequence[Record[T]], job: Job[T], position: tuple[int, int | None]) -> _Answered:
     errors = [record.error if record.value is None else _problem(record.value, job) for record in records]
     good = [record.value for record, error in zip(records, errors, strict=True) if record.value and not error]
-    answers = iter(await job.answer(good) if good else ())
+    answers = iter(await patiently(lambda: job.answer(good)) if good else ())
     lines: list[Line] = [
         {"id": record.id, "line": record.line, "error": error}
         if error

@@ -1,6 +1,6 @@
 """GatewayService's logic: checks each request, then hands it to the pipeline or to one stage."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -50,7 +50,7 @@ class Gateway:
     def stream_classify(
         self, request: AsyncIterable[calls.ClassifyRequest]
     ) -> AsyncIterator[calls.ClassifyResult]:
-        return in_order((self._stream_item(item) async for item in request), limits.STREAM_WINDOW)
+        return classify_each(request, self.classify)
 
     async def rank(self, request: calls.RankRequest) -> calls.RankResponse:
         size = sum(map(len, request.texts))
@@ -96,11 +96,18 @@ class Gateway:
         models = tuple(model for listed in lists for model in listed.models)
         return calls.GetInfoResponse(version("claimsieve"), models, limits.published())
 
-    async def _stream_item(self, request: calls.ClassifyRequest) -> calls.ClassifyResult:
+
+def classify_each(
+    requests: AsyncIterable[calls.ClassifyRequest],
+    classify: Callable[[calls.ClassifyRequest], Awaitable[calls.ClassifyResponse]],
+) -> AsyncIterator[calls.ClassifyResult]:
+    async def result(request: calls.ClassifyRequest) -> calls.ClassifyResult:
         try:
-            return calls.ClassifyResult(request.post.id, await self.classify(request))
+            return calls.ClassifyResult(request.post.id, await classify(request))
         except (InvalidArgumentError, NotFoundError) as error:
             return calls.ClassifyResult(request.post.id, error=ItemError.from_error(error))
+
+    return in_order((result(request) async for request in requests), limits.STREAM_WINDOW)
 
 
 def _check_scope(scope: ClassifyOptions | calls.RankRequest, prefix: str) -> None:

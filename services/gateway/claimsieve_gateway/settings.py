@@ -1,10 +1,20 @@
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import FilePath, PositiveInt
+from pydantic_settings import BaseSettings
+
+from claimsieve.rpc.settings import Port
+from claimsieve.settings import FROM_ENVIRONMENT
 
 
 class GatewaySettings(BaseSettings):
-    """For a gateway that runs apart from the other two services."""
-
-    model_config = SettingsConfigDict(env_prefix="CLAIMSIEVE_", env_ignore_empty=True, frozen=True)
+    model_config = FROM_ENVIRONMENT
 
     retriever_address: str = "127.0.0.1:50052"
     stance_address: str = "127.0.0.1:50053"
+    tokens_file: FilePath | None = None
+    behind_tls_proxy: bool = False
+    """Lets tokens arrive in plaintext beyond loopback, from a proxy or mesh that has ended TLS."""
+    http_port: Port | None = None
+    running_posts: PositiveInt = 32
+    """The posts that may be in progress before others queue. It rises to a second's work by itself."""
+    queued_calls: PositiveInt = 256
+    """The single-post calls that may wait. Batches and backfill each get an eighth as many places."""

@@ -8,7 +8,7 @@ import asyncio
 import contextvars
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -17,10 +17,10 @@ from claimsieve.errors import ClaimsieveError, InvalidArgumentError, Unavailable
 from claimsieve.types import DEFAULT_BANK
 from claimsieve_retriever.bank import rules
 from claimsieve_retriever.bank.files import STARTER, load_entries
-from claimsieve_retriever.bank.store import BankStore, Head
+from claimsieve_retriever.bank.store import BankStore, Delta, Head
 from claimsieve_retriever.catalog import FixedBank, OpenBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.index.bank_index import BankIndex
+from claimsieve_retriever.index.bank_index import BankIndex, embed_ahead
 
 log = logging.getLogger(__name__)
 
@@ -90,21 +90,23 @@ class StoredBanks:
             await self._small_edits(bank, followed, head)
         return OpenBank(bank, followed.index, stale_seconds=self._staleness(followed))
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, banks: Collection[str]) -> None:
         """For a writer. Its write is stored whatever happens here, so this neither fails nor outlasts it."""
         deadline = caller.current.get().deadline
         patience = _WRITER_WAITS_SECONDS if deadline is None else (deadline - time.monotonic()) / 2
         with suppress(TimeoutError, ClaimsieveError):
             async with asyncio.timeout(min(patience, _WRITER_WAITS_SECONDS)):
                 await self._check()
-                for bank, followed, head in [(*item, self._head(item[0])) for item in self._banks.items()]:
+                for bank in self._banks.keys() & banks:
+                    followed, head = self._banks[bank], self._head(bank)
                     while self._behind(bank, followed, head):
                         await self._refreshed(bank, followed)
 
     def states(self) -> list[OpenBank]:
+        """Any thread may ask."""
         return [
             OpenBank(bank, followed.index, stale_seconds=self._staleness(followed))
-            for bank, followed in self._banks.items()
+            for bank, followed in list(self._banks.items())
             if followed.index
         ]
 
@@ -173,14 +175,24 @@ class StoredBanks:
             )
         return followed.refresh
 
+    async def _delta(self, bank: str, index: BankIndex) -> Delta:
+        asked = time.monotonic()
+        delta = await asyncio.to_thread(self._store.since, bank, Head(index.revision, index.lineage))
+        if asked >= self._asked and delta.head.revision:
+            self._heads = {**self._heads, bank: delta.head}
+        return delta
+
     async def _refresh(self, bank: str, followed: _Followed) -> None:
         old, asked = followed.index or BankIndex(), time.monotonic()
         try:
-            delta = await asyncio.to_thread(self._store.since, bank, Head(old.revision, old.lineage))
-            if asked >= self._asked and delta.head.revision:
-                self._heads = {**self._heads, bank: delta.head}
+            delta = await self._delta(bank, old)
             if len(delta.entries) > _SMALL_EDIT:
                 followed.settled.set()
+                # Embedding it may take minutes, in which it may be undone. So it is read again afterwards.
+                if old.revision:
+                    await embed_ahead(delta.entries.values(), self._vectors)
+                    asked = time.monotonic()
+                    delta = await self._delta(bank, old)
             base = BankIndex() if delta.whole else old
             followed.index = await base.edited(*delta.head, delta.entries, self._vectors)
             followed.confirmed, followed.failure = asked, None

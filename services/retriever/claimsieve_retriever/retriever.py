@@ -1,6 +1,5 @@
 """RetrieverService's logic."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,10 +8,10 @@ from functools import partial
 from itertools import chain
 
 from claimsieve import calls, limits
-from claimsieve.batching import off_loop
+from claimsieve.batching import off_loop, on_thread
 from claimsieve.cache import AnswerCache
 from claimsieve.models.runtime import describe
-from claimsieve.types import Audience, BankVersion, Query, Ranking, RetrievalMethod
+from claimsieve.types import Audience, BankVersion, Query, Ranking, RetrievalMethod, in_utc
 from claimsieve_retriever.bank.rules import normal_tags
 from claimsieve_retriever.catalog import Catalog
 from claimsieve_retriever.claim_vectors import ClaimVectors
@@ -37,14 +36,14 @@ class Retriever:
     ) -> None:
         self._embedder = embedder
         self._vectors = vectors
-        self._catalog = catalog
+        self.catalog = catalog
         self._recipe = embedder.model.recipe
         self._blend = self._recipe.manifest.blend or DEFAULT_BLEND
         self._cache: AnswerCache[Ranking] = AnswerCache(cache_size)
 
     async def retrieve(self, request: calls.RetrieveRequest) -> calls.RetrieveResponse:
         top_k = limits.match_count(request.top_k, "top_k")
-        bank = await self._catalog.open(request.bank, request.min_revision)
+        bank = await self.catalog.open(request.bank, request.min_revision)
         index = bank.index
         layers = index.layers(request.audience, normal_tags(request.tags), request.entry_ids)
         size = sum(layer.snapshot.count_entries(layer.allowed) for layer in layers if not layer.shadow)
@@ -99,7 +98,7 @@ class Retriever:
             part = texts[start : start + _QUERIES_AT_ONCE]
             run = partial(_run_all, searches, part, await self._embedder.embed(part))
             quick = len(part) <= _INLINE_QUERIES and rows <= _INLINE_ROWS
-            rankings += run() if quick else await asyncio.to_thread(run)
+            rankings += run() if quick else await on_thread(run)
         return rankings
 
 
@@ -130,7 +129,7 @@ def _by_excluded_rows(
     by_day = defaultdict(list)
     now = datetime.now(UTC)
     for position, query in enumerate(request.queries if layers else ()):
-        by_day[(query.time or now).astimezone(UTC).date()].append(position)
+        by_day[in_utc(query.time or now).date()].append(position)
     dated = request.audience is not Audience.EDITOR
     groups: dict[tuple[Rows, ...], list[int]] = defaultdict(list)
     for day, positions in by_day.items():

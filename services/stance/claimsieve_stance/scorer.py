@@ -1,6 +1,7 @@
 """StanceService's logic. The default model is loaded at the start, and others on first use."""
 
 import asyncio
+import contextvars
 
 from claimsieve import calls
 from claimsieve.batching import gather
@@ -55,7 +56,9 @@ class Scorer:
                 recipes = self._recipes()
                 if name not in recipes:
                     raise InvalidArgumentError(f"must be one of {', '.join(recipes)}", "stance_model")
-                self._loading[name] = asyncio.create_task(self._load(recipes[name]))
+                self._loading[name] = asyncio.create_task(
+                    self._load(recipes[name]), context=contextvars.Context()
+                )
             # A caller who gives up must not stop the load that the next one needs.
             await asyncio.shield(self._loading[name])
         return self._loaded[name]

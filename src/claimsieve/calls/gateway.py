@@ -111,6 +111,9 @@ class GetInfoResponse:
     version: str
     models: tuple[ModelInfo, ...]
     limits: Mapping[str, int]
+    caller: str = ""
+    roles: tuple[str, ...] = ()
+    posts_per_second: float = 0.0
 
 
 class GatewayService(Protocol):

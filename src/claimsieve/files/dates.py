@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files.cells import cell_text
+from claimsieve.types import in_utc
 
 _FIX = "write it as YYYY-MM-DD"
 # Shorter numbers would be times before 1973, and are far more often years, counts or day serials.
@@ -20,8 +21,7 @@ def cell_time(value: object) -> datetime | None:
     if not text:
         return None
     try:
-        moment = _parse(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return in_utc(_parse(text))
     except (ValueError, ArithmeticError):
         raise InvalidArgumentError(f"{text[:_LONGEST]!r} is not a full date; {_FIX}") from None
 

@@ -90,7 +90,9 @@ def _write(entries: Iterable[Entry], stream: IO[bytes], format: str) -> None:
     elif format == "xlsx":
         rows = ([_flat(name, item.get(name, "")) for name in _FIELDS] for item in items)
         # A workbook's cells are typed, so only text that looks guarded needs a guard.
-        write_workbook(stream, _FIELDS, ([guard(cell) if cell.startswith("'") else cell for cell in row] for row in rows))
+        write_workbook(
+            stream, _FIELDS, ([guard(cell) if cell.startswith("'") else cell for cell in row] for row in rows)
+        )
     else:
         writer = CsvWriter(text, _FIELDS, "\t" if format == "tsv" else ",")
         for item in items:

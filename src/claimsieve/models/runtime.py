@@ -4,12 +4,14 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
+from claimsieve.background import in_background
 from claimsieve.batching import BatchPolicy
 from claimsieve.models.device import Target, open_session
 from claimsieve.models.inputs import Encoder, Input, Tokens, padded
@@ -28,7 +30,7 @@ _POLICIES = {
     Device.CUDA: BatchPolicy(token_budget=24_576, step=8, mix_widths=True),
 }
 
-# The threads that are in any model now.
+# The threads that are in any model now, for live calls.
 _running: set[int] = set()
 
 
@@ -47,14 +49,17 @@ class Model:
 
     def run(self, batch: Sequence[Tokens], width: int) -> Floats:
         feed = padded(batch, width, self.recipe.manifest.pad_id)
+        feed = {name: feed[name] for name in self._inputs}
+        # The other session's helper threads have the ordinary priority.
+        if in_background():
+            return cast(Floats, self._on_one_core().run(None, feed)[0])
         # A lone batch finishes soonest on all the cores. Several get a quarter more done on one core each.
         _running.add(threading.get_ident())
         try:
             session = self._session if len(_running) == 1 else self._on_one_core()
-            output: Floats = session.run(None, {name: feed[name] for name in self._inputs})[0]
+            return cast(Floats, session.run(None, feed)[0])
         finally:
             _running.discard(threading.get_ident())
-        return output
 
     def _on_one_core(self) -> InferenceSession:
         with self._opening:

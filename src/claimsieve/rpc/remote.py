@@ -1,6 +1,5 @@
 """Stand-ins that fill a service's protocol by calling it over gRPC."""
 
-import json
 import time
 from collections.abc import AsyncIterator, Callable
 from types import SimpleNamespace
@@ -8,48 +7,33 @@ from typing import Any, TypeVar, cast
 
 import grpc
 
-from claimsieve import caller, limits
-from claimsieve.calls import BankService, GatewayService, RetrieverService, StanceService
+from claimsieve import caller
+from claimsieve.calls import GatewayService
+from claimsieve.credentials import Credentials
+from claimsieve.rpc.channels import open_channel
 from claimsieve.rpc.convert import decode, encode
-from claimsieve.rpc.methods import Method, methods_of, service_name
+from claimsieve.rpc.methods import Method, methods_of
 from claimsieve.rpc.status import error_from
 
 T = TypeVar("T")
 
 
-def channel_options(retries: int) -> list[tuple[str, Any]]:
-    """Retries UNAVAILABLE with back-off, on the calls that are safe to repeat. gRPC allows at most four."""
-    safe = [
-        {"service": service_name(protocol)} for protocol in (GatewayService, RetrieverService, StanceService)
-    ]
-    safe += [
-        {"service": service_name(BankService), "method": name}
-        for name in ("GetEntry", "ListEntries", "ListBanks", "ListRevisions", "DiffRevisions", "BackUp")
-    ]
-    policy = {
-        "maxAttempts": retries + 1,
-        "initialBackoff": "0.2s",
-        "maxBackoff": "2s",
-        "backoffMultiplier": 2,
-        "retryableStatusCodes": ["UNAVAILABLE"],
-    }
-    config = {"methodConfig": [{"name": safe, "retryPolicy": policy}]} if retries else {}
-    return [
-        ("grpc.service_config", json.dumps(config)),
-        ("grpc.max_receive_message_length", -1),
-        # gRPC's own back-off grows to two minutes, for which a restarted server would still look down.
-        ("grpc.initial_reconnect_backoff_ms", 100),
-        ("grpc.max_reconnect_backoff_ms", 500),
-    ]
-
-
 class Connection:
-    """An asyncio channel. Its calls inherit the current caller's name and deadline, and its cancellation."""
+    """An asyncio channel. Its calls inherit the current caller's terms, and its cancellation."""
 
-    def __init__(self, address: str, *, timeout: float | None = None, retries: int = 3) -> None:
+    def __init__(
+        self,
+        address: str,
+        *,
+        timeout: float | None = None,
+        retries: int = 3,
+        credentials: Credentials | None = None,
+    ) -> None:
         self._address = address
         self._timeout = timeout
-        self._channel = grpc.aio.insecure_channel(address, channel_options(retries))
+        credentials = credentials or Credentials.from_environment()
+        self._headers = credentials.headers()
+        self._channel: grpc.aio.Channel = open_channel(grpc.aio, address, credentials, retries)
 
     def service(self, protocol: Callable[..., T]) -> T:
         methods = methods_of(cast(type, protocol))
@@ -65,7 +49,7 @@ class Connection:
         who = caller.current.get()
         return {
             "timeout": timeout if who.deadline is None else max(who.deadline - time.monotonic(), 0),
-            "metadata": ((caller.NAME_HEADER, who.name[: limits.ID_CHARS]),) if who.name else (),
+            "metadata": who.headers() + self._headers,
         }
 
     def _unary(self, method: Method) -> Callable[..., Any]:
@@ -114,17 +98,21 @@ class Connection:
 class BlockingConnection:
     """Makes the gateway's unary calls without an event loop."""
 
-    def __init__(self, address: str, *, timeout: float | None, retries: int) -> None:
+    def __init__(
+        self, address: str, *, timeout: float | None, retries: int, credentials: Credentials | None
+    ) -> None:
         self._address = address
         self._timeout = timeout
-        self._channel = grpc.insecure_channel(address, channel_options(retries))
+        credentials = credentials or Credentials.from_environment()
+        self._headers = credentials.headers()
+        self._channel: grpc.Channel = open_channel(grpc, address, credentials, retries)
         self._methods = {method.response: method for method in methods_of(GatewayService)}
 
     def call(self, request: object, response: type[T]) -> T:
         method = self._methods[response]
         send: Any = self._channel.unary_unary(method.path)
         try:
-            data = send(encode(request, method.rpc.input_type), timeout=self._timeout)
+            data = send(encode(request, method.rpc.input_type), timeout=self._timeout, metadata=self._headers)
         except grpc.RpcError as failure:
             raise error_from(failure, self._address) from None
         return decode(data, response, method.rpc.output_type)

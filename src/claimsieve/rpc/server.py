@@ -1,26 +1,25 @@
-"""Serves plain service classes over gRPC, with health checks and reflection."""
+"""Serves plain service classes over gRPC, with health checks, reflection and draining."""
 
-import logging
-import time
+import asyncio
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Any
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from claimsieve import caller, limits
-from claimsieve.errors import ClaimsieveError, FailedPreconditionError
-from claimsieve.rpc.convert import decode, encode
-from claimsieve.rpc.methods import Method, methods_of, service_name
-from claimsieve.rpc.status import abort
+from claimsieve import limits
+from claimsieve.errors import FailedPreconditionError
+from claimsieve.rpc.channels import KEEPALIVE_MS
+from claimsieve.rpc.handlers import handler
+from claimsieve.rpc.methods import methods_of, service_name
+from claimsieve.rpc.settings import ServerSettings
 
-log = logging.getLogger(__name__)
+LIVENESS = "liveness"
+"""The health service's name for "do not restart me". The empty name means "send me calls"."""
 
-Context = grpc.aio.ServicerContext[Any, Any]
-
-_GRACE_SECONDS = 10
+_SERVING, _NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
 
 
 def cannot_listen(host: str, port: int) -> FailedPreconditionError:
@@ -30,83 +29,96 @@ def cannot_listen(host: str, port: int) -> FailedPreconditionError:
 
 
 class Server:
-    """Takes its port at once, so that a port in use is found before any model is loaded."""
+    """Takes its ports at once, so that a port in use is found before any model is loaded."""
 
-    def __init__(self, host: str, port: int, *, shared: bool = False) -> None:
+    def __init__(
+        self, host: str, port: int, settings: ServerSettings | None = None, *, shared: bool = False
+    ) -> None:
+        self._settings = settings = settings or ServerSettings(drain_seconds=0)
+        self._checks = health.aio.HealthServicer()
         # By gRPC's default two servers share a port without a word, and each gets half of the calls.
-        options = (
-            ("grpc.so_reuseport", int(shared)),
-            ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+        alone = ("grpc.so_reuseport", int(shared))
+        self._server = grpc.aio.server(
+            options=(
+                alone,
+                ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+                ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
+                ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MS // 2),
+                ("grpc.keepalive_permit_without_calls", 1),
+            )
         )
-        self._server = grpc.aio.server(options=options)
-        host = f"[{host}]" if ":" in host else host
+        self.address = self._listen(self._server, host, port, _tls(settings))
+        self._probes = None
+        if settings.health_port is not None:
+            self._probes = grpc.aio.server(options=(alone,))
+            self.health_address = self._listen(self._probes, host, settings.health_port, None)
+
+    @asynccontextmanager
+    async def alive(self) -> AsyncIterator[None]:
+        """Answers probes from before the models are loaded until after the last call."""
+        await self._checks.set("", _NOT_SERVING)
+        await self._checks.set(LIVENESS, _SERVING)
+        if self._probes:
+            await self._probes.start()
         try:
-            self.address = f"{host}:{self._server.add_insecure_port(f'{host}:{port}')}"
-        except RuntimeError:
-            raise cannot_listen(host, port) from None
+            yield
+        finally:
+            if self._probes:
+                await self._probes.stop(None)
 
     @asynccontextmanager
     async def serving(self, services: Mapping[type, object]) -> AsyncIterator[None]:
         """`services` maps protocols from claimsieve.calls to what fills them."""
-        checks = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(checks, self._server)
+        stopping: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         for protocol, service in services.items():
-            handlers = {method.rpc.name: _handler(method, service) for method in methods_of(protocol)}
-            name = service_name(protocol)
-            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
-            await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
-        names = [*map(service_name, services), health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(names, self._server)
+            handlers = {
+                method.rpc.name: handler(method, service, stopping) for method in methods_of(protocol)
+            }
+            generic = grpc.method_handlers_generic_handler(service_name(protocol), handlers)
+            self._server.add_generic_rpc_handlers([generic])
+        names = list(map(service_name, services))
+        reflection.enable_server_reflection(
+            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        )
         await self._server.start()
+        for name in ("", *names):
+            await self._checks.set(name, _SERVING)
         try:
             yield
         finally:
-            await checks.enter_graceful_shutdown()
-            await self._server.stop(_GRACE_SECONDS)
+            for name in ("", *names):
+                await self._checks.set(name, _NOT_SERVING)
+            await asyncio.sleep(self._settings.drain_seconds)
+            stopping.set_result(None)
+            await self._server.stop(self._settings.grace_seconds)
 
-
-def _handler(method: Method, service: object) -> Any:
-    # Handlers take bytes: gRPC's own decoding would answer a malformed request with INTERNAL.
-    call = getattr(service, method.name)
-
-    def read(data: bytes) -> Any:
-        return decode(data, method.request, method.rpc.input_type)
-
-    async def unary(data: bytes, context: Context) -> bytes:
-        async with _answering(method, context):
-            return encode(await call(read(data)), method.rpc.output_type)
-
-    async def stream(incoming: Any, context: Context) -> None:
-        async with _answering(method, context):
-            responses = call(
-                (read(data) async for data in incoming) if method.takes_stream else read(incoming)
+    def _listen(
+        self, server: grpc.aio.Server, host: str, port: int, tls: grpc.ServerCredentials | None
+    ) -> str:
+        health_pb2_grpc.add_HealthServicer_to_server(self._checks, server)
+        host = f"[{host}]" if ":" in host else host
+        address = f"{host}:{port}"
+        try:
+            return (
+                f"{host}:{server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)}"
             )
-            try:
-                async for response in responses:
-                    await context.write(encode(response, method.rpc.output_type))
-            finally:
-                await responses.aclose()
-
-    if method.takes_stream:
-        return grpc.stream_stream_rpc_method_handler(stream)
-    if method.streams:
-        return grpc.unary_stream_rpc_method_handler(stream)
-    return grpc.unary_unary_rpc_method_handler(unary)
+        except RuntimeError:
+            raise cannot_listen(host, port) from None
 
 
-@asynccontextmanager
-async def _answering(method: Method, context: Context) -> AsyncIterator[None]:
-    remaining = context.time_remaining()
-    name = next(
-        (value for key, value in context.invocation_metadata() or () if key == caller.NAME_HEADER), ""
-    )
-    caller.current.set(caller.Caller(str(name), None if remaining is None else time.monotonic() + remaining))
+def _tls(settings: ServerSettings) -> grpc.ServerCredentials | None:
+    cert, key, clients = settings.tls_cert, settings.tls_key, settings.tls_client_ca
+    if not (cert or key or clients):
+        return None
+    if not (cert and key):
+        raise FailedPreconditionError("TLS needs both CLAIMSIEVE_TLS_CERT and CLAIMSIEVE_TLS_KEY")
+    # gRPC would report a bad file as a port that it cannot bind.
     try:
-        yield
-    except ClaimsieveError as error:
-        await abort(context, error)
-    except grpc.aio.InternalError:
-        raise  # The caller went away in the middle of a write.
-    except Exception:
-        log.exception("%s failed", method.rpc.name)
-        await abort(context, ClaimsieveError("internal error; the server's log has the details"))
+        ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=clients).load_cert_chain(cert, key, "")
+    except ssl.SSLError as error:
+        raise FailedPreconditionError(
+            f"the TLS files are not a PEM certificate and its key: {error}"
+        ) from None
+    return grpc.ssl_server_credentials(
+        [(key.read_bytes(), cert.read_bytes())], clients.read_bytes() if clients else None, bool(clients)
+    )

@@ -259,6 +259,7 @@ class ClassifyOptions(_message.Message):
     THRESHOLD_FIELD_NUMBER: _builtins.int
     MIN_REVISION_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
+    BACKFILL_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The stored bank to use. Empty for the default."""
     max_matches: _builtins.int
@@ -275,6 +276,8 @@ class ClassifyOptions(_message.Message):
     """Answer from at least this revision of the bank, as a write returned it."""
     preview: _builtins.bool
     """Judge as if `entry_ids` were the only active entries; with no ids, the drafts and shadow entries."""
+    backfill: _builtins.bool
+    """Nobody is waiting for this: it gets only the capacity that live calls leave."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only entries with at least one of these tags."""
@@ -296,10 +299,11 @@ class ClassifyOptions(_message.Message):
         threshold: _builtins.float | None = ...,
         min_revision: _builtins.int = ...,
         preview: _builtins.bool = ...,
+        backfill: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "bank", b"bank", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "backfill", b"backfill", "bank", b"bank", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
     _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
@@ -1025,8 +1029,15 @@ class GetInfoResponse(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    CALLER_FIELD_NUMBER: _builtins.int
+    ROLES_FIELD_NUMBER: _builtins.int
+    POSTS_PER_SECOND_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of claimsieve."""
+    caller: _builtins.str
+    """The name of the caller's token."""
+    posts_per_second: _builtins.float
+    """The posts that this replica classified over the last minute."""
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.ModelInfo]:
         """The embedder and the classifiers."""
@@ -1035,16 +1046,23 @@ class GetInfoResponse(_message.Message):
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The limits on requests, by name."""
 
+    @_builtins.property
+    def roles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Which of "classify", "edit" and "publish" the caller may do."""
+
     def __init__(
         self,
         *,
         version: _builtins.str = ...,
         models: _abc.Iterable[_common_pb2.ModelInfo] | None = ...,
         limits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        caller: _builtins.str = ...,
+        roles: _abc.Iterable[_builtins.str] | None = ...,
+        posts_per_second: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits", "models", b"models", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "limits", b"limits", "models", b"models", "posts_per_second", b"posts_per_second", "roles", b"roles", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -36,6 +36,7 @@ def classify(
     claim_column: options.ClaimColumn = None,
     bank_id_column: options.BankIdColumn = None,
     server: options.Server = None,
+    backfill: options.Backfill = False,
     device: options.DeviceName = None,
 ) -> None:
     """Say which misconceptions each post touches, and whether it spreads or refutes them."""
@@ -43,7 +44,14 @@ def classify(
     entries = backend.bank_file(bank, claim_column, bank_id_column)
     scope = (bank_name, tuple(tags or ()), tuple(entry_ids or ()))
     chosen = ClassifyOptions(
-        *scope, max_matches, method, model if server else "", operating_point, threshold, min_revision
+        *scope,
+        max_matches,
+        method,
+        model if server else "",
+        operating_point,
+        threshold,
+        min_revision,
+        backfill=backfill,
     )
 
     async def run() -> None:

@@ -77,6 +77,7 @@ def load(
         int, Option(help="With this many calls in flight, an open loop drops posts.", rich_help_panel=_CALLS)
     ] = _DEFAULT.max_in_flight,
     bank_name: options.BankName = "",
+    backfill: options.Backfill = False,
     model: Annotated[
         str, Option(metavar="NAME", help="The stance model, if not the server's default.", show_default=False)
     ] = "",
@@ -111,6 +112,7 @@ def load(
         edits_per_second=edits_per_second,
         bank_name=bank_name,
         model=model,
+        backfill=backfill,
         timeout=timeout,
         max_in_flight=max_in_flight,
         input_format=input_format,

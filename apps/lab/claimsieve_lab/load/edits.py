@@ -16,17 +16,17 @@ from dataclasses import dataclass, field
 import grpc
 
 from claimsieve.caller import NAME_HEADER
+from claimsieve.credentials import Credentials
 from claimsieve.errors import FailedPreconditionError
 from claimsieve.types import BankVersion
 from claimsieve.v1 import bank_pb2, bank_pb2_grpc
 from claimsieve_lab.load.latencies import Histogram
 from claimsieve_lab.load.plan import Plan
-from claimsieve_lab.load.senders import CHANNEL_OPTIONS
+from claimsieve_lab.load.senders import connect
 
 log = logging.getLogger(__name__)
 
 _NAME = "claimsieve-load"
-_METADATA = ((NAME_HEADER, _NAME),)
 # A nonsense claim could still be near a nonsense post. One that is false only on this day applies to none.
 _DAY = "1000-01-01"
 _CLEAN_UP_TRIES = 3
@@ -87,7 +87,8 @@ class _Editor:
         self._plan = plan
         self._bank = bank
         self._id = f"{_NAME}-{uuid.uuid4().hex}"
-        self._channel = grpc.insecure_channel(plan.server, CHANNEL_OPTIONS)
+        self._channel = connect(grpc, plan.server)
+        self._headers = ((NAME_HEADER, _NAME), *Credentials.from_environment().headers())
         self._stub = bank_pb2_grpc.BankServiceStub(self._channel)
         self._may_exist = False
         self._may_arrive = False
@@ -127,7 +128,7 @@ class _Editor:
         request = bank_pb2.CreateEntryRequest(entry=entry, bank=self._bank)
         self._may_exist = True
         try:
-            self._stub.CreateEntry(request, timeout=self._plan.timeout, metadata=_METADATA)
+            self._stub.CreateEntry(request, timeout=self._plan.timeout, metadata=self._headers)
         except grpc.RpcError as failure:
             status = failure.code().name
             self._may_exist = status not in _REFUSALS
@@ -139,7 +140,7 @@ class _Editor:
         request = bank_pb2.DeleteEntryRequest(id=self._id, bank=self._bank)
         status = "OK"
         try:
-            self._stub.DeleteEntry(request, timeout=timeout, metadata=_METADATA)
+            self._stub.DeleteEntry(request, timeout=timeout, metadata=self._headers)
         except grpc.RpcError as failure:
             status = failure.code().name
         self._may_exist = status not in ("OK", "NOT_FOUND")

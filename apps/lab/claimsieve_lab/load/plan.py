@@ -49,6 +49,7 @@ class Plan:
     edits_per_second: float = 0
     bank_name: str = ""
     model: str = ""
+    backfill: bool = False
     timeout: float = 30
     max_in_flight: int = 4_096
     """The calls in flight beyond which an open loop drops posts."""

@@ -33,7 +33,7 @@ def read_feeds(plan: Plan) -> tuple[list[Feed], Posts]:
     feeds = [Feed() for _ in range(plan.processes)]
     # A process with more of a closed loop's calls gets more of the posts, so that all run out together.
     hands = plan.processes if plan.rates or plan.find_rate else plan.closed_loop_calls
-    options = ClassifyOptions(bank=plan.bank_name, stance_model=plan.model)
+    options = ClassifyOptions(bank=plan.bank_name, stance_model=plan.model, backfill=plan.backfill)
     seen: set[int] = set()
     usable = duplicates = bad_rows = 0
     for record in _records(plan):

@@ -4,19 +4,20 @@ import asyncio
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Protocol
 
 import grpc
 
 from claimsieve.calls import GatewayService
+from claimsieve.credentials import Credentials
+from claimsieve.rpc.channels import open_channel
 from claimsieve.rpc.methods import methods_of
-from claimsieve.rpc.remote import channel_options
 from claimsieve.v1.gateway_pb2 import BatchClassifyResponse, ClassifyResponse, ClassifyResult
 from claimsieve_lab.load.plan import Call
 from claimsieve_lab.load.tally import Outcome
 
-CHANNEL_OPTIONS = [
-    *channel_options(retries=0),
+_CHANNEL_OPTIONS = [
     # Also stops the retries that gRPC makes with no policy, which would hide a refused call.
     ("grpc.enable_retries", 0),
     # Otherwise channels to one address share one TCP connection.
@@ -31,6 +32,15 @@ class Sender(Protocol):
     async def send(self, requests: Sequence[bytes]) -> Sequence[Outcome]: ...
 
 
+def connect(api: Any, server: str) -> Any:
+    """`api` is grpc or grpc.aio."""
+    return open_channel(api, server, Credentials.from_environment(), 0, _CHANNEL_OPTIONS)
+
+
+def _authorised(call: Any) -> Any:
+    return partial(call, metadata=Credentials.from_environment().headers())
+
+
 def sender_for(call: Call, channel: grpc.aio.Channel, timeout: float) -> Sender:
     if call == Call.STREAM:
         return _Streams(channel, timeout)
@@ -43,7 +53,9 @@ def _outcome(result: ClassifyResult) -> Outcome:
 
 class _Unary:
     def __init__(self, channel: grpc.aio.Channel, timeout: float) -> None:
-        self._call: Any = channel.unary_unary(_PATHS["classify"], None, ClassifyResponse.FromString)
+        self._call: Any = _authorised(
+            channel.unary_unary(_PATHS["classify"], None, ClassifyResponse.FromString)
+        )
         self._timeout = timeout
 
     async def send(self, requests: Sequence[bytes]) -> Sequence[Outcome]:
@@ -55,8 +67,8 @@ class _Unary:
 
 class _Batches:
     def __init__(self, channel: grpc.aio.Channel, timeout: float) -> None:
-        self._call: Any = channel.unary_unary(
-            _PATHS["batch_classify"], None, BatchClassifyResponse.FromString
+        self._call: Any = _authorised(
+            channel.unary_unary(_PATHS["batch_classify"], None, BatchClassifyResponse.FromString)
         )
         self._timeout = timeout
 
@@ -73,7 +85,9 @@ class _Streams:
     """Keeps one stream open on its connection, and opens another for the first post after it fails."""
 
     def __init__(self, channel: grpc.aio.Channel, timeout: float) -> None:
-        self._open: Any = channel.stream_stream(_PATHS["stream_classify"], None, ClassifyResult.FromString)
+        self._open: Any = _authorised(
+            channel.stream_stream(_PATHS["stream_classify"], None, ClassifyResult.FromString)
+        )
         self._timeout = timeout
         self._stream: _Stream | None = None
 

@@ -16,7 +16,7 @@ from typing import Any
 import grpc
 
 from claimsieve_lab.load.generator import Generator
-from claimsieve_lab.load.senders import CHANNEL_OPTIONS, sender_for
+from claimsieve_lab.load.senders import connect, sender_for
 
 _CONNECT_SECONDS = 20
 
@@ -25,10 +25,7 @@ async def _work() -> None:
     orders: asyncio.Queue[Any] = asyncio.Queue()
     threading.Thread(target=_listen, args=(asyncio.get_running_loop(), orders), daemon=True).start()
     plan, process, feed = await orders.get()
-    channels = [
-        grpc.aio.insecure_channel(plan.server, CHANNEL_OPTIONS)
-        for _ in range(plan.share(plan.connection_count, process))
-    ]
+    channels = [connect(grpc.aio, plan.server) for _ in range(plan.share(plan.connection_count, process))]
     senders = [sender_for(plan.call, channel, plan.timeout) for channel in channels]
     # Connecting is not what is measured. A connection that fails shows in its calls' errors.
     with suppress(TimeoutError):

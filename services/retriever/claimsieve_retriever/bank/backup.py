@@ -10,7 +10,7 @@ import json
 import secrets
 import zlib
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import groupby, islice
 from typing import Any
 
@@ -18,6 +18,7 @@ import sqlalchemy as sa
 
 from claimsieve import calls
 from claimsieve.errors import AlreadyExistsError, FailedPreconditionError, InvalidArgumentError
+from claimsieve.types import in_utc
 from claimsieve_retriever.bank import rules
 from claimsieve_retriever.bank.edit import Edit
 from claimsieve_retriever.bank.schema import aliases, banks, changes, entries, posts, revisions, to_row
@@ -114,8 +115,7 @@ def _start(store: BankStore, connection: sa.Connection, record: dict[str, Any], 
 
 def _row(record: dict[str, Any], bank: str) -> dict[str, Any]:
     if "time" in record:
-        time = datetime.fromisoformat(record["time"])
-        record["time"] = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        record["time"] = in_utc(datetime.fromisoformat(record["time"]))
     return record | {"bank": bank}
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsieve.errors import AbortedError, FailedPreconditionError, NotFoundError
-from claimsieve.types import Entry, Example
+from claimsieve.errors import AbortedError, FailedPreconditionError, NotFoundError, PermissionDeniedError
+from claimsieve.types import Entry, Example, State
 from claimsieve_retriever.bank.schema import aliases, changes, entries, posts, revisions, to_row
 from claimsieve_retriever.bank.view import View, in_parts
 
@@ -51,6 +51,13 @@ class Edit(View):
         for part in in_parts(post_ids):
             self._delete(posts.c.id, part)
             self._erased = True
+
+    def check_drafts_only(self) -> None:
+        for entry in (*self.pending.values(), *self.stored(self.pending).values()):
+            if entry and entry.state is State.ACTIVE:
+                raise PermissionDeniedError(
+                    f"entry {entry.id!r} is or would be active; that needs the role publish"
+                )
 
     def write(self, actor: str, action: str) -> None:
         key = {"bank": self.bank, "revision": self.revision}

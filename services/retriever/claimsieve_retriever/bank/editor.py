@@ -31,7 +31,9 @@ _THREADS = 8
 
 
 class BankEditor:
-    def __init__(self, store: BankStore, committed: Callable[[], Awaitable[None]] | None = None) -> None:
+    def __init__(
+        self, store: BankStore, committed: Callable[[list[str]], Awaitable[None]] | None = None
+    ) -> None:
         """`committed` is awaited after each write, so that a retriever beside it can catch up first."""
         self._store = store
         self._committed = committed
@@ -117,7 +119,9 @@ class BankEditor:
         return await self._run(lambda: backup.back_up(self._store, names))
 
     async def restore(self, request: calls.RestoreRequest) -> calls.ListBanksResponse:
-        return await self._write(lambda: backup.restore(self._store, request))
+        restored = await self._run(lambda: backup.restore(self._store, request))
+        await self._announce([bank.name for bank in restored.banks])
+        return restored
 
     async def _read(self, bank: str, query: Callable[[View], T]) -> T:
         def transact() -> T:
@@ -128,16 +132,20 @@ class BankEditor:
 
     async def _edit(self, action: str, change: Callable[[Edit, Request], T], request: Request) -> T:
         def transact() -> T:
-            with self._store.edit(rules.bank_name(request.bank), caller.current.get().name, action) as edit:
-                return change(edit, request)
+            who = caller.current.get()
+            with self._store.edit(rules.bank_name(request.bank), who.name, action) as edit:
+                result = change(edit, request)
+                if who.drafts_only:
+                    edit.check_drafts_only()
+                return result
 
-        return await self._write(transact)
-
-    async def _write(self, transact: Callable[[], T]) -> T:
         result = await self._run(transact)
-        if self._committed:
-            await self._committed()
+        await self._announce([rules.bank_name(request.bank)])
         return result
+
+    async def _announce(self, banks: list[str]) -> None:
+        if self._committed:
+            await self._committed(banks)
 
     async def _run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(

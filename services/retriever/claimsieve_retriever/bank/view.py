@@ -1,13 +1,12 @@
 """The queries on one bank, within one transaction."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC
 from typing import Any
 
 import sqlalchemy as sa
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.types import Entry, Example, Revision, State
+from claimsieve.types import Entry, Example, Revision, State, in_utc
 from claimsieve_retriever.bank.schema import MARKS, aliases, changes, entries, from_row, posts, revisions
 
 # Well under every database's limit on a statement's parameters.
@@ -98,14 +97,7 @@ class View:
             touched = sa.select(changes.c.revision).where(own[0], changes.c.entry_id == entry_id)
             query = query.where(revisions.c.revision.in_(touched))
         return [
-            # SQLite keeps no time zone.
-            Revision(
-                row.revision,
-                row.time.astimezone(UTC) if row.time.tzinfo else row.time.replace(tzinfo=UTC),
-                row.actor,
-                row.action,
-                row.changed,
-            )
+            Revision(row.revision, in_utc(row.time), row.actor, row.action, row.changed)
             for row in self.connection.execute(query.order_by(revisions.c.revision.desc()).limit(size))
         ]
 

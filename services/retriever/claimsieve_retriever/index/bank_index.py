@@ -4,7 +4,7 @@ In one index, a shadow entry could push an active one off the shortlist, or lowe
 """
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -47,7 +47,7 @@ class BankIndex:
     async def edited(
         self, revision: int, lineage: str, changed: Mapping[str, Entry | None], vectors: ClaimVectors
     ) -> "BankIndex":
-        kept = [entry for entry in changed.values() if entry and entry.state is not State.RETIRED]
+        kept = _searched(changed.values())
         marks = await self.marks.edited(changed, kept, vectors.unstored)
         aliases = {alias: entry_id for alias, entry_id in self.aliases.items() if entry_id not in changed}
         aliases |= {alias: entry.id for entry in kept for alias in entry.aliases}
@@ -73,6 +73,15 @@ class BankIndex:
     @cached_property
     def _in_shadow(self) -> Mask:
         return np.array([row.entry.state is State.SHADOW for row in self.unpublished.wordings], np.bool_)
+
+
+async def embed_ahead(entries: Iterable[Entry | None], vectors: ClaimVectors) -> None:
+    rows = await asyncio.to_thread(wordings_of, _searched(entries))
+    await vectors.sentences([row.cleaned for row in rows])
+
+
+def _searched(entries: Iterable[Entry | None]) -> list[Entry]:
+    return [entry for entry in entries if entry and entry.state is not State.RETIRED]
 
 
 async def _edited(

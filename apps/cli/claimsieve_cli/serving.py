@@ -1,0 +1,155 @@
+"""One server process's life: take the ports, load and warm up, serve, drain."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import Callable, Coroutine
+from contextlib import AsyncExitStack, aclosing, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from prometheus_client import REGISTRY, disable_created_metrics, start_http_server
+
+from claimsieve import calls
+from claimsieve.credentials import Credentials
+from claimsieve.rpc.remote import Connection
+from claimsieve.rpc.server import Server, cannot_listen
+from claimsieve.rpc.settings import ServerSettings
+from claimsieve.telemetry import logs, traces
+from claimsieve.types import Pair, Query
+from claimsieve_cli import backend
+from claimsieve_cli.notices import mention_bank
+from claimsieve_cli.options import Service
+from claimsieve_gateway.access import Access
+from claimsieve_gateway.settings import GatewaySettings
+from claimsieve_gateway.tokens import Tokens
+
+log = logging.getLogger(__name__)
+
+# Of many lengths, so that several batches run at once and every session of a model is opened.
+_WARM_UP = tuple("The harbour is open. " * count for count in range(1, 9))
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    service: Service | None
+    host: str
+    settings: ServerSettings
+    gateway: GatewaySettings | None
+    """None for an inner service."""
+    model: str
+    entries: backend.BankFile | None
+    device: str | None
+
+    def configure_logs(self) -> None:
+        logs.configure(
+            as_json=self.settings.log_format == "json", error_messages=self.settings.log_error_messages
+        )
+
+    def serve(self, port: int, ready: Callable[[str], None], *, shared: bool) -> None:
+        self.configure_logs()
+        with traces.exporting(f"claimsieve-{self.service or 'all'}"):
+            until_stopped(self._run(port, ready, shared))
+
+    async def _run(self, port: int, ready: Callable[[str], None], shared: bool) -> None:
+        server = Server(self.host, port, self.settings, shared=shared)
+        tokens = self.gateway and self.gateway.tokens_file
+        access, web = Access(Tokens(tokens) if tokens else None), None
+        if self.gateway and self.gateway.http_port is not None:
+            from claimsieve.web import WebServer
+
+            web = WebServer(self.host, self.gateway.http_port, self.settings)
+        async with server.alive(), AsyncExitStack() as stack:
+            self._export_metrics()
+            if self.settings.health_port is not None:
+                log.info("Health checks are on %s", server.health_address)
+            services = await self._services(stack, access)
+            if web:
+                from claimsieve.web import for_this_machine
+                from claimsieve_gateway.http import http_app
+
+                app = http_app(services[calls.GatewayService], access)
+                await stack.enter_async_context(web.serving(app if tokens else for_this_machine(app)))
+                log.info("The HTTP API is on %s", web.url)
+            await stack.enter_async_context(server.serving(services))
+            # What is loaded by now stays, and a full collection would stall calls to scan it.
+            gc.freeze()
+            ready(server.address)
+            await asyncio.Future()
+
+    def _export_metrics(self) -> None:
+        if (port := self.settings.metrics_port) is None:
+            return
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        try:
+            listener, _ = start_http_server(port, self.host)
+        except OSError:
+            raise cannot_listen(self.host, port) from None
+        log.info("Metrics are on http://%s:%d/metrics", self.host, listener.server_port)
+
+    async def _services(self, stack: AsyncExitStack, access: Access) -> dict[type, Any]:
+        if self.service is Service.STANCE:
+            return {calls.StanceService: await self._stance()}
+        if self.gateway is None:
+            retriever, banks = await self._retriever()
+            return {calls.RetrieverService: retriever} | ({calls.BankService: banks} if banks else {})
+        from claimsieve.batching import gather
+        from claimsieve.text import warm_up
+        from claimsieve_gateway.bank_front import BankFront
+        from claimsieve_gateway.front import Front
+        from claimsieve_gateway.gateway import Gateway
+
+        if self.service is Service.GATEWAY:
+            own = replace(Credentials.from_environment(), token="")
+            first, second = [
+                await stack.enter_async_context(aclosing(Connection(address, credentials=own)))
+                for address in (self.gateway.retriever_address, self.gateway.stance_address)
+            ]
+            retriever, banks = first.service(calls.RetrieverService), first.service(calls.BankService)
+            stance = second.service(calls.StanceService)
+            await asyncio.to_thread(warm_up)
+        else:
+            starting: list[Any] = [self._retriever(), self._stance(), asyncio.to_thread(warm_up)]
+            (retriever, banks), stance, _ = await gather(*starting)
+        front = Front(Gateway(retriever, stance), access, self.gateway)
+        return {calls.GatewayService: front} | (
+            {calls.BankService: BankFront(banks, access)} if banks else {}
+        )
+
+    async def _stance(self) -> calls.StanceService:
+        stance = await backend.start_stance(self.device, self.model)
+        for screened in (True, False):
+            await stance.score(
+                calls.ScoreRequest(tuple(Pair(text, "It is shut.") for text in _WARM_UP), "", screened)
+            )
+        return stance
+
+    async def _retriever(self) -> tuple[calls.RetrieverService, calls.BankService | None]:
+        from claimsieve_retriever.metrics import BankCollector
+
+        retriever, banks = await backend.start_retriever(
+            self.device, self.entries, allow_starter=not self.service
+        )
+        REGISTRY.register(BankCollector(retriever.catalog.states))
+        request = calls.RetrieveRequest(tuple(map(Query, _WARM_UP)))
+        mention_bank((await retriever.retrieve(request)).bank, log.info)
+        # Every bank, since one that is not loaded could not be when the database is away.
+        for bank in (await banks.list_banks(calls.ListBanksRequest())).banks if banks else ():
+            await retriever.retrieve(replace(request, bank=bank.name))
+        return retriever, banks
+
+
+def until_stopped(serve: Coroutine[None, None, None]) -> None:
+    """Cancels it on the first SIGINT or SIGTERM, and lets it clean up undisturbed."""
+
+    async def run() -> None:
+        task, loop = asyncio.create_task(serve), asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(
+                number, lambda *_: loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
+            )
+        with suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(run())

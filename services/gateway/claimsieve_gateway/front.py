@@ -1,0 +1,118 @@
+"""GatewayService as a server offers it: access, then a place in a queue, then the gateway itself."""
+
+import time
+from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from claimsieve import caller, calls, limits
+from claimsieve.errors import ResourceExhaustedError
+from claimsieve.patience import patiently
+from claimsieve.text import PASSAGE_CHARS
+from claimsieve.types import ClassifyOptions
+from claimsieve_gateway import metrics
+from claimsieve_gateway.access import Access
+from claimsieve_gateway.admission import Gate
+from claimsieve_gateway.gateway import classify_each
+from claimsieve_gateway.settings import GatewaySettings
+from claimsieve_gateway.tokens import Grant, Role
+
+_CLASSIFY, _EDIT = (Role.CLASSIFY,), (Role.EDIT,)
+# Up to this many posts' worth of text, a call does not wait behind batches.
+_SMALL_CALL = 4
+_STREAMS = 256
+
+
+class Front:
+    def __init__(self, gateway: calls.GatewayService, access: Access, settings: GatewaySettings) -> None:
+        self._gateway = gateway
+        self._access = access
+        self._streams = 0
+        few = max(settings.queued_calls // 8, 1)
+        places = {"single": settings.queued_calls, "bulk": few, "backfill": few}
+        self._gates = {queue: Gate(settings.running_posts, count) for queue, count in places.items()}
+        for queue, gate in self._gates.items():
+            metrics.RUNNING.labels(queue).set_function(partial(getattr, gate, "running"))
+            metrics.WAITING.labels(queue).set_function(partial(getattr, gate, "waiting"))
+        metrics.TOKENS_SOUND.set_function(lambda: access.tokens is None or access.tokens.reload())
+
+    async def classify(self, request: calls.ClassifyRequest) -> calls.ClassifyResponse:
+        return await self._classify(request, streamed=False)
+
+    async def batch_classify(self, request: calls.BatchClassifyRequest) -> calls.BatchClassifyResponse:
+        grant = self._allow(request.options)
+        async with self._turn(grant, len(request.posts), sum(map(limits.post_size, request.posts))):
+            response = await self._gateway.batch_classify(request)
+        metrics.record([result.response for result in response.results if result.response])
+        return response
+
+    async def stream_classify(
+        self, request: AsyncIterable[calls.ClassifyRequest]
+    ) -> AsyncIterator[calls.ClassifyResult]:
+        self._access.allow(_CLASSIFY + _EDIT)
+        if self._streams >= _STREAMS:
+            raise ResourceExhaustedError(f"the server has {_STREAMS} streams open", 1.0)
+        self._streams += 1
+        try:
+            results: Any = classify_each(
+                request, lambda item: patiently(lambda: self._classify(item, streamed=True))
+            )
+            async with aclosing(results):
+                async for result in results:
+                    yield result
+        finally:
+            self._streams -= 1
+
+    async def rank(self, request: calls.RankRequest) -> calls.RankResponse:
+        grant = self._access.allow(_CLASSIFY, request.bank)
+        async with self._turn(grant, len(request.texts), sum(map(len, request.texts))):
+            return await self._gateway.rank(request)
+
+    async def score_stance(self, request: calls.ScoreStanceRequest) -> calls.ScoreStanceResponse:
+        grant = self._access.allow(_CLASSIFY)
+        async with self._turn(grant, len(request.pairs), sum(map(limits.pair_size, request.pairs))):
+            return await self._gateway.score_stance(request)
+
+    async def check_claims(self, request: calls.CheckClaimsRequest) -> calls.CheckClaimsResponse:
+        grant = self._access.allow(_EDIT, request.bank)
+        async with self._turn(grant, len(request.claims), sum(map(len, request.claims))):
+            return await self._gateway.check_claims(request)
+
+    async def get_info(self, request: calls.GetInfoRequest) -> calls.GetInfoResponse:
+        grant = self._access.allow(tuple(Role))
+        roles = tuple(str(role) for role in Role if grant.has(role))
+        info = await self._gateway.get_info(request)
+        return replace(
+            info, caller=caller.current.get().name, roles=roles, posts_per_second=metrics.recent_rate()
+        )
+
+    def _allow(self, options: ClassifyOptions) -> Grant:
+        grant = self._access.allow(_EDIT if options.preview else _CLASSIFY, options.bank)
+        if options.backfill:
+            caller.current.set(replace(caller.current.get(), backfill=True))
+        return grant
+
+    async def _classify(self, request: calls.ClassifyRequest, *, streamed: bool) -> calls.ClassifyResponse:
+        grant = self._allow(request.options)
+        async with self._turn(grant, 1, limits.post_size(request.post), streamed=streamed):
+            response = await self._gateway.classify(request)
+        metrics.record([response])
+        return response
+
+    @asynccontextmanager
+    async def _turn(
+        self, grant: Grant, items: int, characters: int, *, streamed: bool = False
+    ) -> AsyncIterator[None]:
+        # What is over a limit will be refused, and must not count for more than the limit.
+        items, characters = min(items, limits.BATCH_ITEMS), min(characters, limits.BATCH_CHARS)
+        self._access.charge(grant, items)
+        work = max(items, characters // PASSAGE_CHARS)
+        small = work <= _SMALL_CALL and not streamed
+        queue = "backfill" if caller.current.get().backfill else "single" if small else "bulk"
+        began = time.perf_counter()
+        async with self._gates[queue].admitted(work, patient=streamed):
+            metrics.STAGE_SECONDS.labels("queue").observe(time.perf_counter() - began)
+            metrics.POSTS.labels(grant.name, queue).inc(items)
+            yield

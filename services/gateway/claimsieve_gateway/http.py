@@ -1,0 +1,129 @@
+"""Classify over HTTP and JSON. It only translates: access, queues and validation are those of gRPC."""
+
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any, Generic, TypeVar
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from claimsieve import caller, calls, limits
+from claimsieve.errors import ClaimsieveError, InvalidArgumentError, ResourceExhaustedError
+from claimsieve.files import to_plain
+from claimsieve.telemetry.calls import answering
+from claimsieve.types import ClassifyOptions, ItemError, Post
+from claimsieve.web import http_status, read_body
+from claimsieve_gateway.access import Access
+from claimsieve_gateway.tokens import Role
+
+# JSON may spend twelve bytes on a character.
+_BODY_BYTES = 16 * limits.BATCH_CHARS
+
+
+class _Body(BaseModel):
+    # A misspelt option must not silently mean the default.
+    model_config = ConfigDict(extra="forbid")
+
+
+class ClassifyBody(_Body):
+    post: Post
+    options: ClassifyOptions = ClassifyOptions()
+
+
+class BatchClassifyBody(_Body):
+    posts: tuple[Post, ...]
+    options: ClassifyOptions = ClassifyOptions()
+
+
+class Failure(BaseModel):
+    error: ItemError
+
+
+Body = TypeVar("Body", bound=_Body)
+
+
+@dataclass(frozen=True, slots=True)
+class _Route(Generic[Body]):
+    name: str
+    path: str
+    summary: str
+    body: type[Body]
+    response: type
+    call: Callable[[Body], Awaitable[object]]
+
+
+def http_app(front: calls.GatewayService, access: Access) -> FastAPI:
+    # FastAPI's documentation pages would load scripts from other hosts.
+    app = FastAPI(title="claimsieve", version=version("claimsieve"), docs_url=None, redoc_url=None)
+    routes: list[_Route[Any]] = [
+        _Route(
+            "Classify",
+            "/v1/classify",
+            "Classify one post",
+            ClassifyBody,
+            calls.ClassifyResponse,
+            lambda body: front.classify(calls.ClassifyRequest(body.post, body.options)),
+        ),
+        _Route(
+            "BatchClassify",
+            "/v1/batch-classify",
+            "Classify many posts; an invalid one fails alone",
+            BatchClassifyBody,
+            calls.BatchClassifyResponse,
+            lambda body: front.batch_classify(calls.BatchClassifyRequest(body.posts, body.options)),
+        ),
+    ]
+    for route in routes:
+        # The body is read by hand, so that nothing is read for a caller with no token.
+        content = {"application/json": {"schema": {"$ref": f"#/components/schemas/{route.body.__name__}"}}}
+        app.post(
+            route.path,
+            operation_id=route.name,
+            summary=route.summary,
+            response_model=route.response,
+            responses={"default": {"model": Failure, "description": "A failure, which is never `no_match`"}},
+            openapi_extra={
+                "requestBody": {"required": True, "content": content},
+                "security": [{"token": []}],
+            },
+        )(_endpoint(route, access))
+    components = app.openapi()["components"]
+    bodies = TypeAdapter(ClassifyBody | BatchClassifyBody).json_schema(
+        ref_template="#/components/schemas/{model}"
+    )
+    components["schemas"] |= bodies["$defs"]
+    components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return app
+
+
+def _endpoint(route: _Route[Any], access: Access) -> Callable[[Request], Awaitable[Response]]:
+    async def answer(request: Request) -> Response:
+        try:
+            with answering(route.name, request.headers):
+                access.allow((Role.CLASSIFY, Role.EDIT))
+                response: Response = JSONResponse(
+                    to_plain(await route.call(await _parsed(request, route.body)))
+                )
+        except ClaimsieveError as error:
+            response = JSONResponse({"error": to_plain(ItemError.from_error(error))}, http_status(error))
+            if isinstance(error, ResourceExhaustedError) and error.retry_after is not None:
+                response.headers["retry-after"] = str(math.ceil(error.retry_after))
+            if response.status_code == HTTPStatus.UNAUTHORIZED:
+                response.headers["www-authenticate"] = "Bearer"
+        response.headers[caller.REQUEST_ID_HEADER] = caller.current.get().request_id
+        return response
+
+    return answer
+
+
+async def _parsed(request: Request, body: type[Body]) -> Body:
+    try:
+        return body.model_validate_json(await read_body(request, _BODY_BYTES))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in problem["loc"])
+        raise InvalidArgumentError(problem["msg"], place.lstrip(".") or "body") from None
