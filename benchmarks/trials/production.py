@@ -22,7 +22,7 @@ import psutil
 
 import harness
 from claimsieve import AsyncClient, calls
-from claimsieve.patience import patiently
+from claimsieve.bulk import patiently
 from claimsieve.types import Entry
 from large_bank import all_active
 from support.access import FILE, attempts
@@ -94,9 +94,7 @@ async def kills(rig: Rig) -> None:
 async def outage(rig: Rig) -> None:
     for pod in rig.fleet.of("stance"):
         pod.kill()
-    async with traffic(rig.bare.classify, rig.firehose, STEADY) as made:
-        await asyncio.sleep(5)
-    outcomes = Counter(call.outcome for call in made)
+    outcomes = Counter(call.outcome for call in await offer(rig, rig.firehose, STEADY, 5))
     expect("stance service down", dict(outcomes), outcomes.keys() == {"UNAVAILABLE"})
     await restart_each(rig.fleet.of("stance"), "kill")
 
@@ -114,29 +112,35 @@ async def peak_rate(rig: Rig) -> float:
     return done / 20
 
 
+async def offer(rig: Rig, posts: Sequence[str], rate: float, seconds: float) -> list[Call]:
+    async with traffic(rig.bare.classify, posts, rate) as made:
+        await asyncio.sleep(seconds)
+    return made
+
+
 async def waves(rig: Rig) -> None:
-    peak = await peak_rate(rig)
+    """It has recovered once light traffic is no longer refused, or twice as slow as it was before."""
+    peak, probes = await peak_rate(rig), rig.posts[:20]
+    usual = max(call.seconds for call in await offer(rig, probes, 5, 4))
     expect("peak throughput, 32 calls at once", f"{peak:.1f} posts/s", True)
-    memory, rates, refused, recoveries, others = [], [], [], [], Counter()
+    memory, rates, recoveries, made = [], [], [], []
     for _ in range(5):
-        start = time.perf_counter()
-        async with traffic(rig.bare.classify, rig.posts, 10 * peak) as made:
-            await asyncio.sleep(WAVE_SECONDS)
-            end = time.perf_counter()
-        # Every call of the wave has its answer by now, so nothing is left in any queue.
-        await rig.bare.classify(rig.posts[0])
-        recoveries.append(time.perf_counter() - end)
+        wave = asyncio.create_task(offer(rig, rig.posts, 10 * peak, WAVE_SECONDS))
+        await asyncio.sleep(WAVE_SECONDS)
+        end = time.perf_counter()
+        harmed = [call for call in await offer(rig, probes, 5, 6) if call.failed or call.seconds > 2 * usual]
+        recoveries.append(max((call.began + call.seconds - end for call in harmed), default=0))
         rates.append(
-            sum(not call.failed and call.began + call.seconds < end for call in made) / (end - start)
+            sum(not call.failed and call.began + call.seconds < end for call in await wave) / WAVE_SECONDS
         )
-        refused += [call for call in made if call.outcome == "RESOURCE_EXHAUSTED"]
-        others.update(call.outcome for call in made if call.failed and call.outcome != "RESOURCE_EXHAUSTED")
+        made += await wave
         memory.append(sum(rig.memory()))
-        await asyncio.sleep(3)
-    median, p90, p99 = (percentile_ms(refused, share) for share in (50, 90, 99))
-    expect(
-        "refusals: p50, p90, p99", f"{median:.0f}, {p90:.0f}, {p99:.0f} ms of {len(refused):,}", median < 100
-    )
+    refused = [call for call in made if call.outcome == "RESOURCE_EXHAUSTED"]
+    others = Counter(call.outcome for call in made if call.failed and call.outcome != "RESOURCE_EXHAUSTED")
+    for name, some in (("refusals", refused), ("answers", [call for call in made if not call.failed])):
+        median, p90, p99 = (percentile_ms(some, share) for share in (50, 90, 99))
+        times = f"{median:.0f}, {p90:.0f}, {p99:.0f} ms of {len(some):,}"
+        expect(f"{name}: p50, p90, p99", times, some is not refused or median < 100)
     expect("other failures", dict(others), not others)
     expect("share of peak in each wave", [f"{rate / peak:.0%}" for rate in rates], min(rates) >= 0.8 * peak)
     expect("recovery after each", [f"{seconds:.1f} s" for seconds in recoveries], max(recoveries) <= 2)
@@ -145,9 +149,7 @@ async def waves(rig: Rig) -> None:
 
 async def backfill(rig: Rig) -> None:
     async def live() -> list[Call]:
-        async with traffic(rig.bare.classify, rig.posts[-120:], LIGHT) as made:
-            await asyncio.sleep(120 / LIGHT)
-        return made
+        return await offer(rig, rig.posts[-120:], LIGHT, 120 / LIGHT)
 
     async def fill() -> None:
         nonlocal done
@@ -157,9 +159,10 @@ async def backfill(rig: Rig) -> None:
 
     old, done = itertools.cycle(rig.posts), 0
     idle = await live()
-    filling = asyncio.gather(*(fill() for _ in range(8)))
+    fillers = [asyncio.create_task(fill()) for _ in range(8)]
     busy = await live()
-    filling.cancel()
+    for filler in fillers:
+        filler.cancel()
     expect("backfill's rate", f"{done * LIGHT / 120:.1f} posts/s", done > 0)
     before, during = percentile_ms(idle, 95), percentile_ms(busy, 95)
     sound = not any(call.failed for call in busy)

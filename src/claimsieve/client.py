@@ -9,12 +9,15 @@ from claimsieve.credentials import Credentials
 from claimsieve.rpc.remote import BlockingConnection, Connection
 from claimsieve.types import (
     ClassifyOptions,
+    Entry,
     OperatingPoint,
     Overlap,
     Pair,
     Post,
     Ranking,
     RetrievalMethod,
+    SentimentQuery,
+    SentimentResult,
     StanceResult,
 )
 
@@ -36,10 +39,16 @@ class Options(Scope, total=False):
     min_revision: int
     preview: bool
     backfill: bool
+    entries: tuple[Entry, ...]
+    no_cutoff: bool
 
 
 def _post(post: Post | str) -> Post:
     return Post(post) if isinstance(post, str) else post
+
+
+def _feelings(texts: Iterable[str], target: str) -> calls.ScoreSentimentRequest:
+    return calls.ScoreSentimentRequest(tuple(SentimentQuery(text, target) for text in texts))
 
 
 class AsyncClient:
@@ -84,6 +93,9 @@ class AsyncClient:
         return (
             await self._gateway.score_stance(calls.ScoreStanceRequest(tuple(pairs), stance_model))
         ).results
+
+    async def score_sentiment(self, texts: Iterable[str], target: str = "") -> Sequence[SentimentResult]:
+        return (await self._gateway.score_sentiment(_feelings(texts, target))).results
 
     async def check_claims(self, claims: Iterable[str], bank: str = "") -> Sequence[Overlap]:
         return (await self._gateway.check_claims(calls.CheckClaimsRequest(tuple(claims), bank))).overlaps
@@ -133,6 +145,9 @@ class Client:
         return self._call(
             calls.ScoreStanceRequest(tuple(pairs), stance_model), calls.ScoreStanceResponse
         ).results
+
+    def score_sentiment(self, texts: Iterable[str], target: str = "") -> Sequence[SentimentResult]:
+        return self._call(_feelings(texts, target), calls.ScoreSentimentResponse).results
 
     def info(self) -> GetInfoResponse:
         return self._call(calls.GetInfoRequest(), GetInfoResponse)

@@ -243,6 +243,18 @@ class StanceResult:
 
 
 @dataclass(frozen=True, slots=True)
+class SentimentQuery:
+    text: str
+    target: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SentimentResult:
+    sentiment: Sentiment
+    probabilities: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     field: str
     start: int
@@ -286,6 +298,8 @@ class ClassifyOptions:
     min_revision: int = 0
     preview: bool = False
     backfill: bool = False
+    entries: tuple[Entry, ...] = ()
+    no_cutoff: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,4 +24,4 @@ def vectors(embedder: Embedder, tmp_path_factory: pytest.TempPathFactory) -> Cla
 
 @pytest.fixture(scope="session")
 def retriever_of(embedder: Embedder, vectors: ClaimVectors) -> Callable[[Sequence[Entry]], Retriever]:
-    return lambda entries: Retriever(embedder, vectors, FixedBank("test", entries, vectors))
+    return lambda entries: Retriever(embedder, FixedBank("test", entries, vectors))

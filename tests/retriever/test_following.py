@@ -30,7 +30,7 @@ POSTS = (SPREADING, REFUTING, "Nobody ever walked on the Moon", "bats cannot see
 @pytest.fixture
 def replica_of(embedder, vectors):
     return lambda store, vectors=vectors: Retriever(
-        embedder, vectors, StoredBanks(store, vectors, allow_starter=False), 100
+        embedder, StoredBanks(store, vectors, allow_starter=False), 100
     )
 
 

@@ -125,7 +125,7 @@ async def test_bertscore_as_served_in_8_bits_stays_near_bert_score(
     request = calls.RetrieveRequest(
         tuple(map(Query, POSTS)), top_k=len(CLAIMS), method=RetrievalMethod.BERTSCORE
     )
-    response = await Retriever(embedder, vectors, FixedBank("test", entries, vectors)).retrieve(request)
+    response = await Retriever(embedder, FixedBank("test", entries, vectors)).retrieve(request)
     ours = [
         [match.scores["bertscore_f1"] for match in sorted(ranking.matches, key=lambda match: match.id)]
         for ranking in response.rankings

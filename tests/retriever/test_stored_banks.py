@@ -33,9 +33,7 @@ def start(model: Model, home: Path) -> tuple[Retriever, list[str]]:
     """A new retriever, and the texts that it embeds."""
     embedder = WatchedEmbedder(model)
     vectors = ClaimVectors(embedder, home)
-    return Retriever(
-        embedder, vectors, StoredBanks(BankStore(home), vectors, allow_starter=False)
-    ), embedder.texts
+    return Retriever(embedder, StoredBanks(BankStore(home), vectors, allow_starter=False)), embedder.texts
 
 
 @pytest.fixture
@@ -45,7 +43,7 @@ def editor(tmp_path: Path) -> BankEditor:
 
 @pytest.fixture
 def with_starter(embedder: Embedder, vectors: ClaimVectors, tmp_path: Path) -> Retriever:
-    return Retriever(embedder, vectors, StoredBanks(BankStore(tmp_path), vectors, allow_starter=True))
+    return Retriever(embedder, StoredBanks(BankStore(tmp_path), vectors, allow_starter=True))
 
 
 async def test_a_restart_embeds_only_the_post_and_answers_alike(

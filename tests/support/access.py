@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from claimsieve import ClaimsieveError, Credentials, Pair, Post, calls
 from claimsieve.rpc.methods import methods_of
 from claimsieve.rpc.remote import Connection
-from claimsieve.types import Entry
+from claimsieve.types import Entry, SentimentQuery
 from support.fakes import stream_of
 
 TOKENS = {name: f"token-for-the-{name}" for name in ("classifier", "editor", "publisher", "outsider")}
@@ -27,6 +27,8 @@ REQUESTS = {
     "stream_classify": (calls.ClassifyRequest(_POST), "editor", True),
     "rank": (calls.RankRequest((_POST.text,)), "editor", True),
     "score_stance": (calls.ScoreStanceRequest((Pair(_POST.text, _POST.text),)), "editor", False),
+    "score_sentiment": (calls.ScoreSentimentRequest((SentimentQuery(_POST.text),)), "editor", False),
+    "embed": (calls.EmbedRequest((_POST.text,)), None, False),
     "check_claims": (calls.CheckClaimsRequest((_POST.text,)), "classifier", True),
     "get_info": (calls.GetInfoRequest(), None, False),
     "create_entry": (calls.CreateEntryRequest(_ENTRY), "classifier", True),

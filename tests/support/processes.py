@@ -57,10 +57,10 @@ class Cli:
         return Outcome(process.returncode, stdout, stderr)
 
     @contextmanager
-    def serving(self, *arguments: object, port: int = 0) -> Iterator["Served"]:
+    def serving(self, *arguments: object, port: int = 0, command: str = "serve") -> Iterator["Served"]:
         address: Future[str] = Future()
         log: list[str] = []
-        process = self.start("serve", *arguments, "--port", port)
+        process = self.start(command, *arguments, "--port", port)
 
         def listen() -> None:
             for line in process.stderr:

@@ -3,7 +3,7 @@
 import asyncio
 import getpass
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from claimsieve import caller, calls
 from claimsieve.batching import gather
 from claimsieve.errors import InvalidArgumentError
+from claimsieve.sentiment import DEFAULT_MODEL
 from claimsieve.types import Entry
 
 if TYPE_CHECKING:
     from pydantic_settings import BaseSettings
 
     from claimsieve_retriever.retriever import Retriever
+    from claimsieve_workbench.question import Question
 
 T = TypeVar("T")
 S = TypeVar("S", bound="BaseSettings")
@@ -128,11 +130,28 @@ async def open_gateway(
             yield gateway
 
 
-@asynccontextmanager
-async def open_banks(server: str | None) -> AsyncIterator[calls.BankService]:
+def open_for(
+    question: "Question", server: str | None, device: str | None, model: str
+) -> AbstractAsyncContextManager[calls.GatewayService]:
+    """Loads only the models that the question needs, and opens no stored bank."""
+    claims = bool(question.claims)
+    bank = None if server else BankFile("none", ())
+    first = model if claims else question.sentiment_model or DEFAULT_MODEL
+    return open_gateway(
+        server, device, bank, first, retriever=claims, stance=claims or bool(question.sentiment)
+    )
+
+
+def user_name() -> str:
     # A container's user may have no name.
     with suppress(KeyError, OSError):
-        caller.current.set(caller.Caller(getpass.getuser()))
+        return getpass.getuser()
+    return ""
+
+
+@asynccontextmanager
+async def open_banks(server: str | None) -> AsyncIterator[calls.BankService]:
+    caller.current.set(caller.Caller(user_name()))
     if server is None:
         from claimsieve_retriever.bank.editor import BankEditor
         from claimsieve_retriever.bank.store import BankStore

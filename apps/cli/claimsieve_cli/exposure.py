@@ -10,14 +10,19 @@ _TLS = "CLAIMSIEVE_TLS_CERT and CLAIMSIEVE_TLS_KEY"
 
 def check_exposure(host: str, server: ServerSettings, gateway: GatewaySettings | None) -> None:
     """`gateway` is None for an inner service, which knows no tokens."""
-    if is_loopback(host):
-        return
-    if gateway is None and not server.tls_client_ca:
-        needs = f"mutual TLS: set {_TLS}, and CLAIMSIEVE_TLS_CLIENT_CA"
-    elif gateway and not gateway.tokens_file:
-        needs = "tokens: make one with `claimsieve token NAME --file FILE`, and set CLAIMSIEVE_TOKENS_FILE"
-    elif gateway and not (server.tls_cert or gateway.behind_tls_proxy):
-        needs = f"TLS, or tokens would travel in the clear: set {_TLS}, or CLAIMSIEVE_BEHIND_TLS_PROXY=true"
+    if gateway is None:
+        _require(host, server.tls_client_ca, f"mutual TLS: set {_TLS}, and CLAIMSIEVE_TLS_CLIENT_CA")
     else:
-        return
-    raise FailedPreconditionError(f"{host} is beyond loopback, so the server needs {needs}")
+        how = "make one with `claimsieve token NAME --file FILE`, and set CLAIMSIEVE_TOKENS_FILE"
+        _require(host, gateway.tokens_file, f"tokens: {how}")
+        check_encrypted(host, server, gateway)
+
+
+def check_encrypted(host: str, server: ServerSettings, gateway: GatewaySettings) -> None:
+    needs = f"TLS, or tokens would travel in the clear: set {_TLS}, or CLAIMSIEVE_BEHIND_TLS_PROXY=true"
+    _require(host, server.tls_cert or gateway.behind_tls_proxy, needs)
+
+
+def _require(host: str, present: object, needs: str) -> None:
+    if not (present or is_loopback(host)):
+        raise FailedPreconditionError(f"{host} is beyond loopback, so the server needs {needs}")

@@ -11,10 +11,12 @@ from claimsieve.errors import ClaimsieveError
 from claimsieve_cli.commands import (
     bank,
     classify,
+    console,
     evaluate,
     load,
     models,
     retrieve,
+    search,
     serve,
     stance,
     token,
@@ -33,6 +35,8 @@ app = typer.Typer(
 app.command()(classify.classify)
 app.command()(retrieve.retrieve)
 app.command()(stance.stance)
+app.command()(search.search)
+app.command()(console.console)
 app.command()(serve.serve)
 app.command()(token.token)
 app.command()(load.load)

@@ -4,7 +4,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from claimsieve.types import RetrievalMethod
 
@@ -13,6 +13,13 @@ class OutputFormat(StrEnum):
     TABLE = auto()
     JSONL = auto()
     CSV = auto()
+
+
+def writable(path: Path | None) -> Path | None:
+    """Checked at the start, since a run may take hours."""
+    if path and not path.parent.is_dir():
+        raise BadParameter(f"there is no folder {path.parent}")
+    return path
 
 
 class Service(StrEnum):
@@ -66,6 +73,16 @@ Force = Annotated[
     Option("--force", help="Let it be active although it reads as a question, a correction or a report."),
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, but store nothing.")]
+Report = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE.html",
+        dir_okay=False,
+        writable=True,
+        callback=writable,
+        help="Save a report as one page.",
+    ),
+]
 Method = Annotated[RetrievalMethod, Option(case_sensitive=False, help="How entries are ranked.")]
 StanceModel = Annotated[
     str,

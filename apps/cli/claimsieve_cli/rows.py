@@ -14,9 +14,9 @@ import typer
 
 from claimsieve import limits
 from claimsieve.batching import in_order
+from claimsieve.bulk import patiently
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files import Record, read_posts
-from claimsieve.patience import patiently
 from claimsieve.types import Post
 from claimsieve_cli.output import Line, Output
 from claimsieve_cli.terminal import progress_bar, say
@@ -103,7 +103,7 @@ async def run(source: Source[T], job: Job[T], output: Output) -> None:
 
 
 async def _answer(records: Sequence[Record[T]], job: Job[T], position: tuple[int, int | None]) -> _Answered:
-    errors = [record.error if record.value is None else _problem(record.value, job) for record in records]
+    errors = [record.problem(job.check) for record in records]
     good = [record.value for record, error in zip(records, errors, strict=True) if record.value and not error]
     answers = iter(await patiently(lambda: job.answer(good)) if good else ())
     lines: list[Line] = [
@@ -113,14 +113,6 @@ async def _answer(records: Sequence[Record[T]], job: Job[T], position: tuple[int
         for record, error in zip(records, errors, strict=True)
     ]
     return _Answered(lines, [job.text(record.value) if record.value else "" for record in records], position)
-
-
-def _problem(value: T, job: Job[T]) -> str:
-    try:
-        job.check(value)
-    except InvalidArgumentError as error:
-        return str(error)
-    return ""
 
 
 async def _chunks(records: Iterator[Record[T]], size: Callable[[T], int]) -> AsyncIterator[list[Record[T]]]:

@@ -1,9 +1,9 @@
 """Classifies a file's rows, and lays the verdicts out."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 from claimsieve import calls, limits
-from claimsieve.errors import error_for
+from claimsieve.bulk import check_row, classify_all
 from claimsieve.files import to_plain
 from claimsieve.types import ClassifyOptions, Post
 from claimsieve_cli import rows
@@ -49,25 +49,21 @@ LAYOUT = Layout(
 )
 
 
-def _sendable(post: Post) -> Post:
-    """A request with no text is a mistake, but a row with none is a picture or a link: not assessed."""
-    return post if post.text.strip() else replace(post, text="\N{ZERO WIDTH SPACE}")
-
-
-def _line(result: calls.ClassifyResult) -> Line:
-    if result.response is None:
-        assert result.error is not None
-        raise error_for(result.error.code, result.error.message)
-    mention_bank(result.response.bank)
+def _line(response: calls.ClassifyResponse) -> Line:
+    mention_bank(response.bank)
     names = ("verdict", "score", "matches", "reason", "threshold", "bank", "shadow_matches")
-    return {name: to_plain(getattr(result.response, name)) for name in names}
+    return {name: to_plain(getattr(response, name)) for name in names}
 
 
-def classifying(gateway: calls.GatewayService, chosen: ClassifyOptions) -> rows.Job[Post]:
+def classifying(
+    gateway: calls.GatewayService,
+    chosen: ClassifyOptions,
+    on_verdict: Callable[[Post, calls.ClassifyResponse], None] = lambda *_: None,
+) -> rows.Job[Post]:
     async def answer(posts: list[Post]) -> list[Line]:
-        request = calls.BatchClassifyRequest(tuple(map(_sendable, posts)), chosen)
-        return [_line(result) for result in (await gateway.batch_classify(request)).results]
+        responses = await classify_all(gateway, posts, chosen)
+        for post, response in zip(posts, responses, strict=True):
+            on_verdict(post, response)
+        return list(map(_line, responses))
 
-    return rows.Job(
-        lambda post: limits.check_post(_sendable(post)), limits.post_size, lambda post: post.text, answer
-    )
+    return rows.Job(check_row, limits.post_size, lambda post: post.text, answer)

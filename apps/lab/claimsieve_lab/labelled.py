@@ -9,11 +9,21 @@ from functools import partial
 from pathlib import Path
 
 from claimsieve import limits
+from claimsieve.bulk import sendable
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import Column, Row, cell_choice, pair_columns, read_rows, read_whole
+from claimsieve.files import (
+    Column,
+    Row,
+    cell_choice,
+    pair_columns,
+    post_columns,
+    read_rows,
+    read_whole,
+    to_post,
+)
 from claimsieve.files.columns import name_key
 from claimsieve.sentiment import AS_STANCES, question
-from claimsieve.types import Pair, Sentiment, Stance
+from claimsieve.types import Pair, Post, Sentiment, SentimentQuery, Stance
 
 FOUR_CLASSES = tuple(Stance)
 # Here `unrelated` stands for "no stance", and takes in `discuss`.
@@ -40,6 +50,25 @@ class LabelledPair:
     group: str = ""
     # Labelled "none" or the like, which does not say whether the post discusses the claim.
     no_stance: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledSentiment:
+    query: SentimentQuery
+    sentiment: Sentiment
+    id: str
+
+    def as_pair(self) -> LabelledPair:
+        return LabelledPair(question(self.query.text, self.query.target), AS_STANCES[self.sentiment], self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledPost:
+    post: Post
+    label: str
+    narrative: str = ""
+    group: str = ""
+    """Such as its account. Posts of one group are never split between training and validation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +121,7 @@ def read_labelled(
 
 def read_sentiments(
     path: str | Path, *, text_column: str | None = None, label_column: str | None = None
-) -> list[LabelledPair]:
+) -> list[LabelledSentiment]:
     """A row with no target is about the post as a whole."""
     columns = [
         pair_columns(text_column, None)[0],
@@ -100,13 +129,40 @@ def read_sentiments(
         Column("sentiment", ("label", "polarity"), required=True, chosen=label_column, flag="--label-column"),
     ]
 
-    def build(row: Row) -> LabelledPair:
-        pair = question(row.text("post"), row.text("target"))
-        limits.check_pair(pair, "row")
+    def build(row: Row) -> LabelledSentiment:
+        query = SentimentQuery(row.text("post"), row.text("target").strip())
+        limits.required(query.text, limits.POST_CHARS, "post")
+        limits.at_most(query.target, limits.ID_CHARS, "target")
         sentiment = row.read("sentiment", partial(cell_choice, Sentiment))
         if sentiment is None:
             raise InvalidArgumentError(f"is empty; use one of {', '.join(Sentiment)}", "sentiment")
-        return LabelledPair(pair, AS_STANCES[sentiment], row.id)
+        return LabelledSentiment(query, sentiment, row.id)
+
+    return read_whole(path, read_rows(path, columns), build)
+
+
+def read_labelled_posts(
+    path: str | Path,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    group_column: str | None = None,
+) -> list[LabelledPost]:
+    columns = [
+        *post_columns(text_column),
+        Column("label", ("relevant", "class"), chosen=label_column, flag="--label-column"),
+        Column("stance", ("level", "sentiment")),
+        Column("narrative"),
+        Column("group", ("account", "author"), chosen=group_column, flag="--group-column"),
+    ]
+
+    def build(row: Row) -> LabelledPost:
+        post = sendable(to_post(row))
+        limits.check_post(post)
+        if not (label := (row.text("label") or row.text("stance")).strip()):
+            raise InvalidArgumentError("is empty or missing; name its column with --label-column", "label")
+        limits.at_most(label, limits.ID_CHARS, "label")
+        return LabelledPost(post, label, row.text("narrative").strip(), row.text("group").strip())
 
     return read_whole(path, read_rows(path, columns), build)
 

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from claimsieve import caller, calls, limits
+from claimsieve.bulk import patiently
 from claimsieve.errors import ResourceExhaustedError
-from claimsieve.patience import patiently
 from claimsieve.text import PASSAGE_CHARS
 from claimsieve.types import ClassifyOptions
 from claimsieve_gateway import metrics
@@ -20,7 +20,7 @@ from claimsieve_gateway.settings import GatewaySettings
 from claimsieve_gateway.tokens import Grant, Role
 
 _CLASSIFY, _EDIT = (Role.CLASSIFY,), (Role.EDIT,)
-# Up to this many posts' worth of text, a call does not wait behind batches.
+# A call with up to this many posts does not wait behind batches.
 _SMALL_CALL = 4
 _STREAMS = 256
 
@@ -45,7 +45,7 @@ class Front:
         grant = self._allow(request.options)
         async with self._turn(grant, len(request.posts), sum(map(limits.post_size, request.posts))):
             response = await self._gateway.batch_classify(request)
-        metrics.record([result.response for result in response.results if result.response])
+        metrics.record([result.response for result in response.results if result.response], request.options)
         return response
 
     async def stream_classify(
@@ -75,6 +75,16 @@ class Front:
         async with self._turn(grant, len(request.pairs), sum(map(limits.pair_size, request.pairs))):
             return await self._gateway.score_stance(request)
 
+    async def score_sentiment(self, request: calls.ScoreSentimentRequest) -> calls.ScoreSentimentResponse:
+        grant = self._access.allow(_CLASSIFY)
+        async with self._turn(grant, len(request.queries), sum(len(query.text) for query in request.queries)):
+            return await self._gateway.score_sentiment(request)
+
+    async def embed(self, request: calls.EmbedRequest) -> calls.EmbedResponse:
+        grant = self._access.allow(_CLASSIFY + _EDIT)
+        async with self._turn(grant, len(request.texts), sum(map(len, request.texts))):
+            return await self._gateway.embed(request)
+
     async def check_claims(self, request: calls.CheckClaimsRequest) -> calls.CheckClaimsResponse:
         grant = self._access.allow(_EDIT, request.bank)
         async with self._turn(grant, len(request.claims), sum(map(len, request.claims))):
@@ -89,7 +99,8 @@ class Front:
         )
 
     def _allow(self, options: ClassifyOptions) -> Grant:
-        grant = self._access.allow(_EDIT if options.preview else _CLASSIFY, options.bank)
+        banks = () if options.entries else (options.bank,)
+        grant = self._access.allow(_EDIT if options.preview else _CLASSIFY, *banks)
         if options.backfill:
             caller.current.set(replace(caller.current.get(), backfill=True))
         return grant
@@ -98,7 +109,7 @@ class Front:
         grant = self._allow(request.options)
         async with self._turn(grant, 1, limits.post_size(request.post), streamed=streamed):
             response = await self._gateway.classify(request)
-        metrics.record([response])
+        metrics.record([response], request.options)
         return response
 
     @asynccontextmanager
@@ -109,7 +120,9 @@ class Front:
         items, characters = min(items, limits.BATCH_ITEMS), min(characters, limits.BATCH_CHARS)
         self._access.charge(grant, items)
         work = max(items, characters // PASSAGE_CHARS)
-        small = work <= _SMALL_CALL and not streamed
+        if small := items <= _SMALL_CALL and not streamed:
+            # An article takes turns with others in the models, and must not shut them out here.
+            work = min(work, 2 * _SMALL_CALL)
         queue = "backfill" if caller.current.get().backfill else "single" if small else "bulk"
         began = time.perf_counter()
         async with self._gates[queue].admitted(work, patient=streamed):

@@ -1,15 +1,25 @@
 """GatewayService's logic: checks each request, then hands it to the pipeline or to one stage."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
-from claimsieve import calls, limits
+from claimsieve import calls, limits, sentiment
 from claimsieve.batching import gather, in_order, off_loop
 from claimsieve.errors import InvalidArgumentError, NotFoundError
 from claimsieve.stances import as_probabilities, most_probable
-from claimsieve.text import cleaned_pair, split_passages
-from claimsieve.types import Candidate, ClassifyOptions, ItemError, Query, Ranking, StanceResult
+from claimsieve.text import Passage, cleaned_pair, split_passages
+from claimsieve.types import (
+    Candidate,
+    ClassifyOptions,
+    ItemError,
+    Pair,
+    Query,
+    Ranking,
+    Sentiment,
+    SentimentResult,
+    StanceResult,
+)
 from claimsieve_gateway.overlaps import find_overlaps
 from claimsieve_gateway.pipeline import Pipeline
 
@@ -53,13 +63,9 @@ class Gateway:
         return classify_each(request, self.classify)
 
     async def rank(self, request: calls.RankRequest) -> calls.RankResponse:
-        size = sum(map(len, request.texts))
-        limits.check_batch(request.texts, size, "texts")
-        for position, text in enumerate(request.texts):
-            limits.required(text, limits.POST_CHARS, f"texts[{position}]")
         _check_scope(request, "")
         top_k = limits.match_count(request.top_k, "top_k")
-        split = await off_loop(lambda: [split_passages(text) for text in request.texts], size)
+        split = await _split(request.texts)
         queries = tuple(Query(passage.text) for passages in split for passage in passages)
         retrieved = await self._retriever.retrieve(
             calls.RetrieveRequest(
@@ -71,17 +77,26 @@ class Gateway:
         return calls.RankResponse(merged, retrieved.bank, retrieved.model)
 
     async def score_stance(self, request: calls.ScoreStanceRequest) -> calls.ScoreStanceResponse:
-        size = sum(map(limits.pair_size, request.pairs))
-        limits.check_batch(request.pairs, size, "pairs")
-        for position, pair in enumerate(request.pairs):
-            limits.check_pair(pair, f"pairs[{position}]")
-        pairs = await off_loop(lambda: tuple(map(cleaned_pair, request.pairs)), size)
-        scored = await self._stance.score(calls.ScoreRequest(pairs, request.stance_model))
+        scored = await self._score(request.pairs, "pairs", request.stance_model)
         results = []
         for score in scored.scores:
             probabilities = as_probabilities(score.probabilities)
             results.append(StanceResult(most_probable(probabilities), probabilities, score.shortened))
         return calls.ScoreStanceResponse(tuple(results), scored.model)
+
+    async def score_sentiment(self, request: calls.ScoreSentimentRequest) -> calls.ScoreSentimentResponse:
+        pairs = [sentiment.question(query.text, query.target) for query in request.queries]
+        scored = await self._score(pairs, "queries", request.model or sentiment.DEFAULT_MODEL)
+        views = [score.probabilities for score in scored.scores]
+        if views[0].keys() != set(Sentiment):
+            raise InvalidArgumentError("is no model of sentiment", "model")
+        results = (SentimentResult(max(Sentiment, key=view.__getitem__), view) for view in views)
+        return calls.ScoreSentimentResponse(tuple(results), scored.model)
+
+    async def embed(self, request: calls.EmbedRequest) -> calls.EmbedResponse:
+        split = await _split(request.texts)
+        texts = tuple(passage.text for passages in split for passage in passages)
+        return replace(await self._retriever.embed(calls.EmbedRequest(texts)), counts=tuple(map(len, split)))
 
     async def check_claims(self, request: calls.CheckClaimsRequest) -> calls.CheckClaimsResponse:
         limits.required_items(request.claims, limits.BATCH_ITEMS, "claims")
@@ -95,6 +110,14 @@ class Gateway:
         )
         models = tuple(model for listed in lists for model in listed.models)
         return calls.GetInfoResponse(version("claimsieve"), models, limits.published())
+
+    async def _score(self, pairs: Sequence[Pair], field: str, model: str) -> calls.ScoreResponse:
+        size = sum(map(limits.pair_size, pairs))
+        limits.check_batch(pairs, size, field)
+        for position, pair in enumerate(pairs):
+            limits.check_pair(pair, f"{field}[{position}]")
+        cleaned = await off_loop(lambda: tuple(map(cleaned_pair, pairs)), size)
+        return await self._stance.score(calls.ScoreRequest(cleaned, model))
 
 
 def classify_each(
@@ -110,6 +133,14 @@ def classify_each(
     return in_order((result(request) async for request in requests), limits.STREAM_WINDOW)
 
 
+async def _split(texts: Sequence[str]) -> list[list[Passage]]:
+    size = sum(map(len, texts))
+    limits.check_batch(texts, size, "texts")
+    for position, text in enumerate(texts):
+        limits.required(text, limits.POST_CHARS, f"texts[{position}]")
+    return await off_loop(lambda: [split_passages(text) for text in texts], size)
+
+
 def _check_scope(scope: ClassifyOptions | calls.RankRequest, prefix: str) -> None:
     limits.at_most(scope.tags, limits.TAGS, f"{prefix}tags")
     limits.at_most(scope.entry_ids, limits.ENTRY_IDS, f"{prefix}entry_ids")
@@ -121,6 +152,7 @@ def _check_options(options: ClassifyOptions) -> None:
     limits.probability(options.threshold, "options.threshold")
     if options.threshold and options.operating_point:
         raise InvalidArgumentError("cannot be combined with an operating point", "options.threshold")
+    limits.at_most(options.entries, limits.GIVEN_ENTRIES, "options.entries")
     if options.min_revision < 0:
         raise InvalidArgumentError("is negative", "options.min_revision")
 

@@ -9,7 +9,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from claimsieve.calls import ClassifyResponse
 from claimsieve.telemetry.calls import SECONDS
 from claimsieve.telemetry.traces import annotate
-from claimsieve.types import Stance
+from claimsieve.types import ClassifyOptions, Stance
 
 # A bank may have a million entries. Those that have gone longest without a match lose their series.
 _ENTRY_SERIES = 2_000
@@ -30,7 +30,7 @@ _series: OrderedDict[tuple[str, str, str], None] = OrderedDict()
 _by_second: deque[list[int]] = deque(maxlen=_RECENT_SECONDS)
 
 
-def record(responses: Sequence[ClassifyResponse]) -> None:
+def record(responses: Sequence[ClassifyResponse], options: ClassifyOptions) -> None:
     """For posts that were classified together."""
     second = int(time.monotonic())
     if not _by_second or _by_second[-1][0] != second:
@@ -41,11 +41,12 @@ def record(responses: Sequence[ClassifyResponse]) -> None:
         annotate(posts=len(responses), bank=first.bank.name, revision=first.bank.revision, **times)
         for stage, milliseconds in zip(_STAGES, times.values(), strict=True):
             STAGE_SECONDS.labels(stage).observe(milliseconds / 1000)
-    for response in responses:
+    # A trial accuses nobody, and a rescan of old posts is no surge.
+    for response in () if options.preview or options.entries else responses:
         _VERDICTS.labels(response.bank.name, response.verdict).inc()
         for state, matches in (("active", response.matches), ("shadow", response.shadow_matches)):
             for match in matches:
-                if match.stance is Stance.AGREE:
+                if match.stance is Stance.AGREE and not options.backfill:
                     _count((response.bank.name, match.id, state))
 
 

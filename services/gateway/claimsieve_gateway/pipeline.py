@@ -71,6 +71,8 @@ class Pipeline:
                 True,
                 Audience.PREVIEW if options.preview else Audience.TRAFFIC,
                 options.min_revision,
+                options.entries,
+                options.no_cutoff,
             )
         )
         rankings = iter(retrieved.rankings)

@@ -39,7 +39,9 @@ class FixedBank:
     async def open(self, name: str, min_revision: int = 0) -> OpenBank:
         if name or min_revision:
             field = "bank" if name else "min_revision"
-            raise InvalidArgumentError("cannot be chosen while a bank file is in use", field)
+            raise InvalidArgumentError(
+                "cannot be chosen while a bank file or given entries are in use", field
+            )
         if self._index is None:
             self._index = asyncio.create_task(BankIndex().edited(0, "", self._entries, self._vectors))
         return OpenBank(self._name, await asyncio.shield(self._index))

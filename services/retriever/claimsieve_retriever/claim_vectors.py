@@ -7,6 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,15 +37,17 @@ def _key(text: str) -> bytes:
 
 
 class ClaimVectors:
-    def __init__(self, embedder: Embedder, home: Path) -> None:
+    def __init__(self, embedder: Embedder, home: Path | None) -> None:
+        """With no `home` they are kept in memory."""
         self._embedder = embedder
         model = embedder.model
-        path = home / "embeddings" / f"{model.recipe.weights_digest}-{model.target.precision}.sqlite"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path = home and home / "embeddings" / f"{model.recipe.weights_digest}-{model.target.precision}.sqlite"
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
         self._lock = threading.Lock()
         try:
-            self._database = sqlite3.connect(path, timeout=120, check_same_thread=False)
-            with FileLock(f"{path}.lock"):
+            self._database = sqlite3.connect(path or ":memory:", timeout=120, check_same_thread=False)
+            with FileLock(f"{path}.lock") if path else nullcontext():
                 self._database.executescript(_SCHEMA)
         except sqlite3.DatabaseError as error:
             raise FailedPreconditionError(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 
 from claimsieve import calls, limits
@@ -13,7 +13,7 @@ from claimsieve.cache import AnswerCache
 from claimsieve.models.runtime import describe
 from claimsieve.types import Audience, BankVersion, Query, Ranking, RetrievalMethod, in_utc
 from claimsieve_retriever.bank.rules import normal_tags
-from claimsieve_retriever.catalog import Catalog
+from claimsieve_retriever.catalog import Catalog, FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
 from claimsieve_retriever.embedder import Embedder, Embedding
 from claimsieve_retriever.index.bank_index import Layer
@@ -28,14 +28,16 @@ _QUERIES_AT_ONCE = 512
 # Up to here a search takes a millisecond or two, of which handing it to a thread would be a good part.
 _INLINE_QUERIES = 4
 _INLINE_ROWS = 5_000
+# A search sends the same entries with each of its batches.
+_GIVEN_BANKS = 16
 
 
 class Retriever:
-    def __init__(
-        self, embedder: Embedder, vectors: ClaimVectors, catalog: Catalog, cache_size: int = 0
-    ) -> None:
+    def __init__(self, embedder: Embedder, catalog: Catalog, cache_size: int = 0) -> None:
         self._embedder = embedder
-        self._vectors = vectors
+        self._given = lru_cache(_GIVEN_BANKS)(
+            lambda entries: FixedBank("request", entries, ClaimVectors(embedder, None))
+        )
         self.catalog = catalog
         self._recipe = embedder.model.recipe
         self._blend = self._recipe.manifest.blend or DEFAULT_BLEND
@@ -43,7 +45,13 @@ class Retriever:
 
     async def retrieve(self, request: calls.RetrieveRequest) -> calls.RetrieveResponse:
         top_k = limits.match_count(request.top_k, "top_k")
-        bank = await self.catalog.open(request.bank, request.min_revision)
+        catalog = self._given(request.entries) if request.entries else self.catalog
+        blend = (
+            self._blend.model_copy(update={"cutoff": 0, "dense_floor": -1})
+            if request.no_cutoff
+            else self._blend
+        )
+        bank = await catalog.open(request.bank, request.min_revision)
         index = bank.index
         layers = index.layers(request.audience, normal_tags(request.tags), request.entry_ids)
         size = sum(layer.snapshot.count_entries(layer.allowed) for layer in layers if not layer.shadow)
@@ -57,8 +65,7 @@ class Retriever:
                     method,
                     top_k,
                     request.relevant_only,
-                    self._blend,
-                    self._vectors.tokens,
+                    blend,
                 )
                 for layer, rows in zip(layers, excluded, strict=True)
             ]
@@ -69,6 +76,7 @@ class Retriever:
                 scope = (
                     index.serial,
                     request.audience,
+                    request.no_cutoff,
                     request.tags,
                     request.entry_ids,
                     excluded,
@@ -87,6 +95,13 @@ class Retriever:
             )
         version = BankVersion(bank.name, index.revision, size, bank.starter, bank.stale_seconds)
         return calls.RetrieveResponse(tuple(rankings), version, self._recipe.label)
+
+    async def embed(self, request: calls.EmbedRequest) -> calls.EmbedResponse:
+        vectors = []
+        for start in range(0, len(request.texts), _QUERIES_AT_ONCE):
+            embeddings = await self._embedder.embed(request.texts[start : start + _QUERIES_AT_ONCE])
+            vectors += [embedding.vector.astype("<f2").tobytes() for embedding in embeddings]
+        return calls.EmbedResponse(b"".join(vectors), (1,) * len(vectors), self._recipe.label)
 
     async def list_models(self, request: calls.ListModelsRequest) -> calls.ListModelsResponse:
         return calls.ListModelsResponse((describe(self._recipe, self._embedder.model.target, default=True),))

@@ -1,6 +1,6 @@
 """Ranks a snapshot's entries for a query: a shortlist from the cheap indexes, then every measure on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,7 +32,6 @@ class Search:
     top_k: int
     relevant_only: bool
     blend: Blend
-    claim_tokens: Callable[[str], Floats]
 
     def run(self, texts: Sequence[str], embeddings: Sequence[Embedding]) -> list[list[Candidate]]:
         if not self.layer.allowed.any():
@@ -123,7 +122,7 @@ class Search:
         lexical, words = self.layer.snapshot.lexical, terms(text)
         bm25, tfidf = lexical.bm25(words) / np.float32(lexical.rarest_idf), lexical.tfidf(words)
         rows = np.union1d(nearest, self._top(tfidf if self.method is RetrievalMethod.TFIDF else bm25, depth))
-        claims = [self.claim_tokens(self.layer.snapshot.wordings[row].cleaned) for row in rows]
+        claims = [self.layer.tokens(self.layer.snapshot.wordings[row].cleaned) for row in rows]
         precision, recall, f1 = bertscore(unit_rows(embedding.tokens), claims)
         assert self.layer.snapshot.dense is not None
         return rows, {

@@ -25,12 +25,12 @@ async def over_store(
     store = BankStore(settings.home, settings.database_url.get_secret_value())
     embedder, vectors = await _load(settings)
     banks = StoredBanks(store, vectors, allow_starter=allow_starter and store.database.local)
-    return Retriever(embedder, vectors, banks, settings.cache_size), BankEditor(store, banks.catch_up)
+    return Retriever(embedder, banks, settings.cache_size), BankEditor(store, banks.catch_up)
 
 
 async def over_entries(settings: RetrieverSettings, name: str, entries: Sequence[Entry]) -> Retriever:
     embedder, vectors = await _load(settings)
-    return Retriever(embedder, vectors, FixedBank(name, entries, vectors), settings.cache_size)
+    return Retriever(embedder, FixedBank(name, entries, vectors), settings.cache_size)
 
 
 async def _load(settings: RetrieverSettings) -> tuple[Embedder, ClaimVectors]:

@@ -11,6 +11,7 @@ from claimsieve.models.device import choose_target
 from claimsieve.models.prepare import load
 from claimsieve.models.recipe import Recipe
 from claimsieve.models.runtime import describe
+from claimsieve.types import Sentiment
 from claimsieve_stance.cascade import Cascade
 from claimsieve_stance.classifier import Classifier
 from claimsieve_stance.label_check import check_labels
@@ -67,6 +68,6 @@ class Scorer:
         screen = chosen.screen if self._settings.screen else None
         loading = (asyncio.to_thread(load, part, self._settings) for part in (chosen, screen) if part)
         classifier, *screens = map(Classifier, await gather(*loading))
-        if chosen.manifest.input == "pair":
+        if chosen.manifest.input == "pair" and set(chosen.manifest.labels) != set(Sentiment):
             await check_labels(classifier)
         self._loaded[chosen.name] = Cascade(classifier, next(iter(screens), None), self._settings.cache_size)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from claimsieve.calls.inner import EmbedRequest, EmbedResponse
 from claimsieve.types import (
     BankVersion,
     ClassifyOptions,
@@ -16,6 +17,8 @@ from claimsieve.types import (
     Ranking,
     Reason,
     RetrievalMethod,
+    SentimentQuery,
+    SentimentResult,
     StanceResult,
     Timings,
     Verdict,
@@ -90,6 +93,18 @@ class ScoreStanceResponse:
 
 
 @dataclass(frozen=True, slots=True)
+class ScoreSentimentRequest:
+    queries: tuple[SentimentQuery, ...]
+    model: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreSentimentResponse:
+    results: tuple[SentimentResult, ...]
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
 class CheckClaimsRequest:
     claims: tuple[str, ...]
     bank: str = ""
@@ -122,5 +137,7 @@ class GatewayService(Protocol):
     def stream_classify(self, request: AsyncIterable[ClassifyRequest]) -> AsyncIterator[ClassifyResult]: ...
     async def rank(self, request: RankRequest) -> RankResponse: ...
     async def score_stance(self, request: ScoreStanceRequest) -> ScoreStanceResponse: ...
+    async def score_sentiment(self, request: ScoreSentimentRequest) -> ScoreSentimentResponse: ...
+    async def embed(self, request: EmbedRequest) -> EmbedResponse: ...
     async def check_claims(self, request: CheckClaimsRequest) -> CheckClaimsResponse: ...
     async def get_info(self, request: GetInfoRequest) -> GetInfoResponse: ...

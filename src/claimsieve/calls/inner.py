@@ -7,6 +7,7 @@ from typing import Protocol
 from claimsieve.types import (
     Audience,
     BankVersion,
+    Entry,
     ModelInfo,
     Pair,
     Query,
@@ -37,6 +38,8 @@ class RetrieveRequest:
     relevant_only: bool = False
     audience: Audience | None = None
     min_revision: int = 0
+    entries: tuple[Entry, ...] = ()
+    no_cutoff: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +49,20 @@ class RetrieveResponse:
     model: str
 
 
+@dataclass(frozen=True, slots=True)
+class EmbedRequest:
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class EmbedResponse:
+    vectors: bytes
+    counts: tuple[int, ...]
+    model: str
+
+
 class RetrieverService(Protocol):
+    async def embed(self, request: EmbedRequest) -> EmbedResponse: ...
     async def retrieve(self, request: RetrieveRequest) -> RetrieveResponse: ...
     async def list_models(self, request: ListModelsRequest) -> ListModelsResponse: ...
 

@@ -4,7 +4,7 @@ Readers stream. A bad row is yielded with its error and the rest go on; a proble
 whole raises InvalidArgumentError while iterating. docs/files.md describes the formats.
 """
 
-from claimsieve.files.cells import cell_choice, cell_list, cell_text
+from claimsieve.files.cells import cell_choice, cell_list, cell_share, cell_text
 from claimsieve.files.columns import Column
 from claimsieve.files.dates import cell_date, cell_time
 from claimsieve.files.entries import entry_columns, read_entries
@@ -25,6 +25,7 @@ __all__ = [
     "cell_choice",
     "cell_date",
     "cell_list",
+    "cell_share",
     "cell_text",
     "cell_time",
     "entry_columns",

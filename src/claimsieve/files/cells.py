@@ -87,3 +87,11 @@ def cell_choice(kind: type[E], value: object) -> E | None:
         return kind(text.lower()) if text else None
     except ValueError:
         raise InvalidArgumentError(f"is {text[:60]!r}; use one of {', '.join(kind)}") from None
+
+
+def cell_share(value: object) -> float | None:
+    text = cell_text(value).strip().replace(",", ".")
+    try:
+        return float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) if text else None
+    except (ArithmeticError, ValueError):
+        raise InvalidArgumentError(f"is {text[:60]!r}; write a number above 0 and at most 1") from None

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
-from decimal import Decimal
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files.cells import cell_array, cell_choice, cell_list, cell_text, unguard
+from claimsieve.files.cells import cell_array, cell_choice, cell_list, cell_share, cell_text, unguard
 from claimsieve.files.columns import Column, name_key
 from claimsieve.files.dates import cell_date
 from claimsieve.files.reader import opened, records, rows_in
@@ -98,7 +97,7 @@ def _to_entry(row: Row, rated: str) -> Entry:
         false_from=row.read("false_from", cell_date),
         false_until=row.read("false_until", cell_date),
         fact_checks=row.read("fact_checks", _fact_checks) + _spread_check(row, rated),
-        threshold=row.read("threshold", _share),
+        threshold=row.read("threshold", cell_share),
         examples=row.read("examples", _posts),
         counter_examples=row.read("counter_examples", _posts),
         aliases=_list(row, "aliases"),
@@ -126,14 +125,6 @@ def _spread_check(row: Row, rated: str) -> tuple[FactCheck, ...]:
     if not (publisher or url or rating or licence):
         return ()
     return (FactCheck(publisher, url, row.text("claim").strip(), rating, licence=licence),)
-
-
-def _share(value: object) -> float | None:
-    text = cell_text(value).strip().replace(",", ".")
-    try:
-        return float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) if text else None
-    except (ArithmeticError, ValueError):
-        raise InvalidArgumentError(f"is {text[:60]!r}; write a number above 0 and at most 1") from None
 
 
 def _posts(value: object) -> tuple[Example, ...]:

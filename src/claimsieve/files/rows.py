@@ -52,3 +52,12 @@ class Record(Generic[T]):
     id: str
     value: T | None
     error: str = ""
+
+    def problem(self, check: Callable[[T], None]) -> str:
+        """Its own error, or what `check` finds wrong with its value."""
+        try:
+            if self.value is not None:
+                check(self.value)
+        except InvalidArgumentError as error:
+            return str(error)
+        return self.error

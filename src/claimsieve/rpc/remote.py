@@ -28,7 +28,10 @@ class Connection:
         timeout: float | None = None,
         retries: int = 3,
         credentials: Credentials | None = None,
+        as_caller: bool = False,
     ) -> None:
+        """With `as_caller`, each call presents the current caller's token, not that of `credentials`."""
+        self._as_caller = as_caller
         self._address = address
         self._timeout = timeout
         credentials = credentials or Credentials.from_environment()
@@ -49,7 +52,8 @@ class Connection:
         who = caller.current.get()
         return {
             "timeout": timeout if who.deadline is None else max(who.deadline - time.monotonic(), 0),
-            "metadata": who.headers() + self._headers,
+            "metadata": who.headers()
+            + (Credentials(token=who.token).headers() if self._as_caller else self._headers),
         }
 
     def _unary(self, method: Method) -> Callable[..., Any]:

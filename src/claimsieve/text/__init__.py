@@ -8,6 +8,7 @@ from claimsieve.text.content import has_content
 from claimsieve.text.copies import OPENING_CHARS, Fingerprint
 from claimsieve.text.excerpts import focus
 from claimsieve.text.language import is_foreign
+from claimsieve.text.lexicon import zipf
 from claimsieve.text.passages import PASSAGE_CHARS, Passage, split_passages
 from claimsieve.text.stems import terms
 
@@ -24,4 +25,5 @@ __all__ = [
     "split_passages",
     "terms",
     "warm_up",
+    "zipf",
 ]

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from claimsieve.v1 import bank_pb2 as _bank_pb2
 from claimsieve.v1 import common_pb2 as _common_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -145,6 +146,34 @@ OPERATING_POINT_SENSITIVE: OperatingPoint.ValueType  # 3
 """Most spreaders caught."""
 Global___OperatingPoint: _TypeAlias = OperatingPoint  # noqa: Y015
 
+class _Sentiment:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SentimentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Sentiment.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SENTIMENT_UNSPECIFIED: _Sentiment.ValueType  # 0
+    """Never returned."""
+    SENTIMENT_POSITIVE: _Sentiment.ValueType  # 1
+    """In favour, or pleased."""
+    SENTIMENT_NEUTRAL: _Sentiment.ValueType  # 2
+    """Neither."""
+    SENTIMENT_NEGATIVE: _Sentiment.ValueType  # 3
+    """Against, or displeased."""
+
+class Sentiment(_Sentiment, metaclass=_SentimentEnumTypeWrapper):
+    """How an author feels."""
+
+SENTIMENT_UNSPECIFIED: Sentiment.ValueType  # 0
+"""Never returned."""
+SENTIMENT_POSITIVE: Sentiment.ValueType  # 1
+"""In favour, or pleased."""
+SENTIMENT_NEUTRAL: Sentiment.ValueType  # 2
+"""Neither."""
+SENTIMENT_NEGATIVE: Sentiment.ValueType  # 3
+"""Against, or displeased."""
+Global___Sentiment: _TypeAlias = Sentiment  # noqa: Y015
+
 class _Relation:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -260,6 +289,8 @@ class ClassifyOptions(_message.Message):
     MIN_REVISION_FIELD_NUMBER: _builtins.int
     PREVIEW_FIELD_NUMBER: _builtins.int
     BACKFILL_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    NO_CUTOFF_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The stored bank to use. Empty for the default."""
     max_matches: _builtins.int
@@ -278,6 +309,8 @@ class ClassifyOptions(_message.Message):
     """Judge as if `entry_ids` were the only active entries; with no ids, the drafts and shadow entries."""
     backfill: _builtins.bool
     """Nobody is waiting for this: it gets only the capacity that live calls leave."""
+    no_cutoff: _builtins.bool
+    """Judge the nearest entries however far they are. It finds more hints, and more false alarms."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only entries with at least one of these tags."""
@@ -285,6 +318,10 @@ class ClassifyOptions(_message.Message):
     @_builtins.property
     def entry_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these entries."""
+
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_bank_pb2.Entry]:
+        """Up to five entries to use instead of a bank. Nothing is stored."""
 
     def __init__(
         self,
@@ -300,10 +337,12 @@ class ClassifyOptions(_message.Message):
         min_revision: _builtins.int = ...,
         preview: _builtins.bool = ...,
         backfill: _builtins.bool = ...,
+        entries: _abc.Iterable[_bank_pb2.Entry] | None = ...,
+        no_cutoff: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "backfill", b"backfill", "bank", b"bank", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "backfill", b"backfill", "bank", b"bank", "entries", b"entries", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "no_cutoff", b"no_cutoff", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
     _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
@@ -888,6 +927,136 @@ class ScoreStanceResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ScoreStanceResponse: _TypeAlias = ScoreStanceResponse  # noqa: Y015
+
+@_typing.final
+class SentimentQuery(_message.Message):
+    """A text whose sentiment is wanted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The author's text."""
+    target: _builtins.str
+    """Something that the text names. Empty for the text as a whole."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["target", b"target", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SentimentQuery: _TypeAlias = SentimentQuery  # noqa: Y015
+
+@_typing.final
+class ScoreSentimentRequest(_message.Message):
+    """Texts to score."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERIES_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """The model's name. Empty for "sentiment"."""
+    @_builtins.property
+    def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___SentimentQuery]:
+        """At least one."""
+
+    def __init__(
+        self,
+        *,
+        queries: _abc.Iterable[Global___SentimentQuery] | None = ...,
+        model: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "queries", b"queries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSentimentRequest: _TypeAlias = ScoreSentimentRequest  # noqa: Y015
+
+@_typing.final
+class SentimentResult(_message.Message):
+    """The sentiment of one text."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ProbabilitiesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SENTIMENT_FIELD_NUMBER: _builtins.int
+    PROBABILITIES_FIELD_NUMBER: _builtins.int
+    sentiment: Global___Sentiment.ValueType
+    """The most probable."""
+    @_builtins.property
+    def probabilities(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """Under "positive", "neutral" and "negative"."""
+
+    def __init__(
+        self,
+        *,
+        sentiment: Global___Sentiment.ValueType = ...,
+        probabilities: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["probabilities", b"probabilities", "sentiment", b"sentiment"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SentimentResult: _TypeAlias = SentimentResult  # noqa: Y015
+
+@_typing.final
+class ScoreSentimentResponse(_message.Message):
+    """The sentiments."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """The model's name and version."""
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___SentimentResult]:
+        """One for each query, in order."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___SentimentResult] | None = ...,
+        model: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreSentimentResponse: _TypeAlias = ScoreSentimentResponse  # noqa: Y015
 
 @_typing.final
 class CheckClaimsRequest(_message.Message):

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from claimsieve.v1 import common_pb2 as claimsieve_dot_v1_dot_common__pb2
 from claimsieve.v1 import gateway_pb2 as claimsieve_dot_v1_dot_gateway__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -60,6 +61,16 @@ class GatewayServiceStub:
                 request_serializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceRequest.SerializeToString,
                 response_deserializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceResponse.FromString,
                 _registered_method=True)
+        self.ScoreSentiment = channel.unary_unary(
+                '/claimsieve.v1.GatewayService/ScoreSentiment',
+                request_serializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreSentimentRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreSentimentResponse.FromString,
+                _registered_method=True)
+        self.Embed = channel.unary_unary(
+                '/claimsieve.v1.GatewayService/Embed',
+                request_serializer=claimsieve_dot_v1_dot_common__pb2.EmbedRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_common__pb2.EmbedResponse.FromString,
+                _registered_method=True)
         self.CheckClaims = channel.unary_unary(
                 '/claimsieve.v1.GatewayService/CheckClaims',
                 request_serializer=claimsieve_dot_v1_dot_gateway__pb2.CheckClaimsRequest.SerializeToString,
@@ -112,6 +123,20 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ScoreSentiment(self, request, context):
+        """Scores the sentiment of raw texts, overall or towards a target.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Embed(self, request, context):
+        """Embeds each passage of raw texts, as the retriever would.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CheckClaims(self, request, context):
         """Finds the entries that repeat or contradict claims.
         """
@@ -153,6 +178,16 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.ScoreStance,
                     request_deserializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceRequest.FromString,
                     response_serializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceResponse.SerializeToString,
+            ),
+            'ScoreSentiment': grpc.unary_unary_rpc_method_handler(
+                    servicer.ScoreSentiment,
+                    request_deserializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreSentimentRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_gateway__pb2.ScoreSentimentResponse.SerializeToString,
+            ),
+            'Embed': grpc.unary_unary_rpc_method_handler(
+                    servicer.Embed,
+                    request_deserializer=claimsieve_dot_v1_dot_common__pb2.EmbedRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_common__pb2.EmbedResponse.SerializeToString,
             ),
             'CheckClaims': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckClaims,
@@ -301,6 +336,60 @@ class GatewayService:
             '/claimsieve.v1.GatewayService/ScoreStance',
             claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceRequest.SerializeToString,
             claimsieve_dot_v1_dot_gateway__pb2.ScoreStanceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreSentiment(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.GatewayService/ScoreSentiment',
+            claimsieve_dot_v1_dot_gateway__pb2.ScoreSentimentRequest.SerializeToString,
+            claimsieve_dot_v1_dot_gateway__pb2.ScoreSentimentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Embed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.GatewayService/Embed',
+            claimsieve_dot_v1_dot_common__pb2.EmbedRequest.SerializeToString,
+            claimsieve_dot_v1_dot_common__pb2.EmbedResponse.FromString,
             options,
             channel_credentials,
             insecure,

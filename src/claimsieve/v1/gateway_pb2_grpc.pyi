@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from claimsieve.v1 import common_pb2 as _common_pb2
 from claimsieve.v1 import gateway_pb2 as _gateway_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
@@ -45,6 +46,10 @@ class GatewayServiceStub:
     """Ranks the bank for raw texts, with no relevance cut-off and no stance."""
     ScoreStance: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ScoreStanceRequest, _gateway_pb2.ScoreStanceResponse]
     """Scores the stance of raw texts to given claims, with no bank."""
+    ScoreSentiment: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ScoreSentimentRequest, _gateway_pb2.ScoreSentimentResponse]
+    """Scores the sentiment of raw texts, overall or towards a target."""
+    Embed: _grpc.UnaryUnaryMultiCallable[_common_pb2.EmbedRequest, _common_pb2.EmbedResponse]
+    """Embeds each passage of raw texts, as the retriever would."""
     CheckClaims: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CheckClaimsRequest, _gateway_pb2.CheckClaimsResponse]
     """Finds the entries that repeat or contradict claims."""
     GetInfo: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetInfoRequest, _gateway_pb2.GetInfoResponse]
@@ -67,6 +72,10 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """Ranks the bank for raw texts, with no relevance cut-off and no stance."""
     ScoreStance: _aio.UnaryUnaryMultiCallable[_gateway_pb2.ScoreStanceRequest, _gateway_pb2.ScoreStanceResponse]  # type: ignore[assignment]
     """Scores the stance of raw texts to given claims, with no bank."""
+    ScoreSentiment: _aio.UnaryUnaryMultiCallable[_gateway_pb2.ScoreSentimentRequest, _gateway_pb2.ScoreSentimentResponse]  # type: ignore[assignment]
+    """Scores the sentiment of raw texts, overall or towards a target."""
+    Embed: _aio.UnaryUnaryMultiCallable[_common_pb2.EmbedRequest, _common_pb2.EmbedResponse]  # type: ignore[assignment]
+    """Embeds each passage of raw texts, as the retriever would."""
     CheckClaims: _aio.UnaryUnaryMultiCallable[_gateway_pb2.CheckClaimsRequest, _gateway_pb2.CheckClaimsResponse]  # type: ignore[assignment]
     """Finds the entries that repeat or contradict claims."""
     GetInfo: _aio.UnaryUnaryMultiCallable[_gateway_pb2.GetInfoRequest, _gateway_pb2.GetInfoResponse]  # type: ignore[assignment]
@@ -116,6 +125,22 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_gateway_pb2.ScoreStanceResponse, _abc.Awaitable[_gateway_pb2.ScoreStanceResponse]]:
         """Scores the stance of raw texts to given claims, with no bank."""
+
+    @_abc_1.abstractmethod
+    def ScoreSentiment(
+        self,
+        request: _gateway_pb2.ScoreSentimentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.ScoreSentimentResponse, _abc.Awaitable[_gateway_pb2.ScoreSentimentResponse]]:
+        """Scores the sentiment of raw texts, overall or towards a target."""
+
+    @_abc_1.abstractmethod
+    def Embed(
+        self,
+        request: _common_pb2.EmbedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_common_pb2.EmbedResponse, _abc.Awaitable[_common_pb2.EmbedResponse]]:
+        """Embeds each passage of raw texts, as the retriever would."""
 
     @_abc_1.abstractmethod
     def CheckClaims(

@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from claimsieve.v1 import bank_pb2 as _bank_pb2
 from claimsieve.v1 import common_pb2 as _common_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -96,6 +97,8 @@ class RetrieveRequest(_message.Message):
     RELEVANT_ONLY_FIELD_NUMBER: _builtins.int
     AUDIENCE_FIELD_NUMBER: _builtins.int
     MIN_REVISION_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    NO_CUTOFF_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """Empty for the default bank."""
     top_k: _builtins.int
@@ -108,6 +111,8 @@ class RetrieveRequest(_message.Message):
     """Which entries are searched."""
     min_revision: _builtins.int
     """Wait for at least this revision of the bank."""
+    no_cutoff: _builtins.bool
+    """With `relevant_only`, take the cut-off to be 0."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
         """The passages."""
@@ -119,6 +124,10 @@ class RetrieveRequest(_message.Message):
     @_builtins.property
     def entry_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these entries."""
+
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[_bank_pb2.Entry]:
+        """Search these instead of a bank."""
 
     def __init__(
         self,
@@ -132,10 +141,12 @@ class RetrieveRequest(_message.Message):
         relevant_only: _builtins.bool = ...,
         audience: Global___Audience.ValueType = ...,
         min_revision: _builtins.int = ...,
+        entries: _abc.Iterable[_bank_pb2.Entry] | None = ...,
+        no_cutoff: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audience", b"audience", "bank", b"bank", "entry_ids", b"entry_ids", "method", b"method", "min_revision", b"min_revision", "queries", b"queries", "relevant_only", b"relevant_only", "tags", b"tags", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audience", b"audience", "bank", b"bank", "entries", b"entries", "entry_ids", b"entry_ids", "method", b"method", "min_revision", b"min_revision", "no_cutoff", b"no_cutoff", "queries", b"queries", "relevant_only", b"relevant_only", "tags", b"tags", "top_k", b"top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -41,6 +41,11 @@ class RetrieverServiceStub:
                 request_serializer=claimsieve_dot_v1_dot_retriever__pb2.RetrieveRequest.SerializeToString,
                 response_deserializer=claimsieve_dot_v1_dot_retriever__pb2.RetrieveResponse.FromString,
                 _registered_method=True)
+        self.Embed = channel.unary_unary(
+                '/claimsieve.v1.RetrieverService/Embed',
+                request_serializer=claimsieve_dot_v1_dot_common__pb2.EmbedRequest.SerializeToString,
+                response_deserializer=claimsieve_dot_v1_dot_common__pb2.EmbedResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/claimsieve.v1.RetrieverService/ListModels',
                 request_serializer=claimsieve_dot_v1_dot_common__pb2.ListModelsRequest.SerializeToString,
@@ -54,6 +59,13 @@ class RetrieverServiceServicer:
 
     def Retrieve(self, request, context):
         """Ranks one snapshot of the bank for every query.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Embed(self, request, context):
+        """Returns sentence vectors.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -73,6 +85,11 @@ def add_RetrieverServiceServicer_to_server(servicer, server):
                     servicer.Retrieve,
                     request_deserializer=claimsieve_dot_v1_dot_retriever__pb2.RetrieveRequest.FromString,
                     response_serializer=claimsieve_dot_v1_dot_retriever__pb2.RetrieveResponse.SerializeToString,
+            ),
+            'Embed': grpc.unary_unary_rpc_method_handler(
+                    servicer.Embed,
+                    request_deserializer=claimsieve_dot_v1_dot_common__pb2.EmbedRequest.FromString,
+                    response_serializer=claimsieve_dot_v1_dot_common__pb2.EmbedResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -108,6 +125,33 @@ class RetrieverService:
             '/claimsieve.v1.RetrieverService/Retrieve',
             claimsieve_dot_v1_dot_retriever__pb2.RetrieveRequest.SerializeToString,
             claimsieve_dot_v1_dot_retriever__pb2.RetrieveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Embed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/claimsieve.v1.RetrieverService/Embed',
+            claimsieve_dot_v1_dot_common__pb2.EmbedRequest.SerializeToString,
+            claimsieve_dot_v1_dot_common__pb2.EmbedResponse.FromString,
             options,
             channel_credentials,
             insecure,

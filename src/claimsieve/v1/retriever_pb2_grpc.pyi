@@ -36,6 +36,8 @@ class RetrieverServiceStub:
     def __new__(cls, channel: _aio.Channel) -> RetrieverServiceAsyncStub: ...
     Retrieve: _grpc.UnaryUnaryMultiCallable[_retriever_pb2.RetrieveRequest, _retriever_pb2.RetrieveResponse]
     """Ranks one snapshot of the bank for every query."""
+    Embed: _grpc.UnaryUnaryMultiCallable[_common_pb2.EmbedRequest, _common_pb2.EmbedResponse]
+    """Returns sentence vectors."""
     ListModels: _grpc.UnaryUnaryMultiCallable[_common_pb2.ListModelsRequest, _common_pb2.ListModelsResponse]
     """Describes the embedder."""
 
@@ -46,6 +48,8 @@ class RetrieverServiceAsyncStub(RetrieverServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Retrieve: _aio.UnaryUnaryMultiCallable[_retriever_pb2.RetrieveRequest, _retriever_pb2.RetrieveResponse]  # type: ignore[assignment]
     """Ranks one snapshot of the bank for every query."""
+    Embed: _aio.UnaryUnaryMultiCallable[_common_pb2.EmbedRequest, _common_pb2.EmbedResponse]  # type: ignore[assignment]
+    """Returns sentence vectors."""
     ListModels: _aio.UnaryUnaryMultiCallable[_common_pb2.ListModelsRequest, _common_pb2.ListModelsResponse]  # type: ignore[assignment]
     """Describes the embedder."""
 
@@ -59,6 +63,14 @@ class RetrieverServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retriever_pb2.RetrieveResponse, _abc.Awaitable[_retriever_pb2.RetrieveResponse]]:
         """Ranks one snapshot of the bank for every query."""
+
+    @_abc_1.abstractmethod
+    def Embed(
+        self,
+        request: _common_pb2.EmbedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_common_pb2.EmbedResponse, _abc.Awaitable[_common_pb2.EmbedResponse]]:
+        """Returns sentence vectors."""
 
     @_abc_1.abstractmethod
     def ListModels(

@@ -1,7 +1,8 @@
 import asyncio
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from claimsieve import limits
 from claimsieve.types import ClassifyOptions, OperatingPoint, RetrievalMethod
@@ -30,6 +31,7 @@ def classify(
     min_revision: Annotated[
         int, Option(min=0, help="Answer from at least this revision of the bank.", show_default=False)
     ] = 0,
+    report: options.Report = None,
     input_format: options.InputFormat = None,
     text_column: options.TextColumn = None,
     id_column: options.IdColumn = None,
@@ -54,8 +56,29 @@ def classify(
         backfill=backfill,
     )
 
+    from claimsieve_workbench.summary import Summary
+
+    summary = Summary()
+
+    def save_report() -> None:
+        if report:
+            from claimsieve_workbench import rendering
+
+            name = Path(input).name if input and input != "-" else "Posts"
+            report.write_text(rendering.report(summary, name), encoding="utf-8", errors="replace")
+
     async def run() -> None:
         async with backend.open_gateway(server, device, entries, model) as gateway:
-            await rows.run(source, verdicts.classifying(gateway, chosen), Output(format, verdicts.LAYOUT))
+            await rows.run(
+                source,
+                verdicts.classifying(gateway, chosen, summary.add if report else lambda *_: None),
+                Output(format, verdicts.LAYOUT),
+            )
 
-    asyncio.run(run())
+    try:
+        asyncio.run(run())
+    except Exit:
+        # Some rows were bad, and the rest were answered.
+        save_report()
+        raise
+    save_report()

@@ -155,7 +155,9 @@ def sentiment(
     folder, machine = recipe_destination(name, output, overwrite), backend.settings(Settings, device=device)
     chosen = TrainSettings.from_file(settings, DEFAULT_MODEL, base=base, epochs=epochs, seed=seed)
     pairs, held_out = (
-        read_sentiments(path, text_column=text_column, label_column=label_column) if path else []
+        [item.as_pair() for item in read_sentiments(path, text_column=text_column, label_column=label_column)]
+        if path
+        else []
         for path in (input, validation)
     )
     require_training()
@@ -164,4 +166,4 @@ def sentiment(
 
     outputs = tuple((str(label), stance) for label, stance in AS_STANCES.items())
     train_stance(Run(folder, chosen, machine, pairs, held_out, outputs=outputs))
-    say(f"Wrote the recipe to {folder}. Use it with --sentiment-model {name or folder}")
+    say(f"Wrote the recipe to {folder}. " + (f"Use it with --sentiment-model {name}" if name else ""))

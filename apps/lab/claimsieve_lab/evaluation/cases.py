@@ -3,11 +3,12 @@
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from claimsieve import limits
+from claimsieve.bulk import sendable
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files import Column, Row, post_columns, read_rows, read_whole, to_post
 from claimsieve.types import Candidate, Match, Post, Stance
@@ -90,9 +91,7 @@ def _judgement(row: Row) -> tuple[str, str, int]:
 
 def read_all_posts(path: Path, text_column: str | None = None) -> list[Post]:
     def checked(row: Row) -> Post:
-        post = to_post(row)
-        # A row with no text is a picture or a link. The gateway answers this with `not_assessed`.
-        post = post if post.text.strip() else replace(post, text="\N{ZERO WIDTH SPACE}")
+        post = sendable(to_post(row))
         limits.check_post(post)
         return post
 

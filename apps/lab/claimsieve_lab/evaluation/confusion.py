@@ -37,12 +37,24 @@ def accuracy(matrix: Floats) -> Floats:
     return ratio(_right(matrix).sum(axis=-1), matrix.sum(axis=(-2, -1)))
 
 
+def each_precision(matrix: Floats) -> Floats:
+    return ratio(_right(matrix), matrix.sum(axis=-2))
+
+
+def each_recall(matrix: Floats) -> Floats:
+    return ratio(_right(matrix), matrix.sum(axis=-1))
+
+
+def each_f1(matrix: Floats) -> Floats:
+    return ratio(2 * _right(matrix), matrix.sum(axis=-1) + matrix.sum(axis=-2), empty=0)
+
+
 def precision(matrix: Floats, stance: Stance) -> Floats:
-    return ratio(_right(matrix), matrix.sum(axis=-2))[..., POSITION[stance]]
+    return each_precision(matrix)[..., POSITION[stance]]
 
 
 def recall(matrix: Floats, stance: Stance) -> Floats:
-    return ratio(_right(matrix), matrix.sum(axis=-1))[..., POSITION[stance]]
+    return each_recall(matrix)[..., POSITION[stance]]
 
 
 def f1(matrix: Floats, stance: Stance) -> Floats:
@@ -51,10 +63,8 @@ def f1(matrix: Floats, stance: Stance) -> Floats:
 
 def macro_f1(matrix: Floats, classes: Sequence[Stance] = tuple(Stance)) -> Floats:
     """Leaves out a class that nothing is labelled with, whose F1 could only be zero."""
-    labelled, answered = matrix.sum(axis=-1), matrix.sum(axis=-2)
-    counted = (labelled > 0) & np.array([stance in classes for stance in Stance])
-    each = ratio(2 * _right(matrix), labelled + answered, empty=0)
-    return ratio((each * counted).sum(axis=-1), counted.sum(axis=-1))
+    counted = (matrix.sum(axis=-1) > 0) & np.array([stance in classes for stance in Stance])
+    return ratio((each_f1(matrix) * counted).sum(axis=-1), counted.sum(axis=-1))
 
 
 def mcc(matrix: Floats) -> Floats:

@@ -27,13 +27,19 @@ def summary(found: Evaluation, width: int) -> str:
         console.line()
 
     console.print(f"{wording.title(found.kind)}: {wording.counts(found)}\n")
-    show(
-        ["Measure", "Value", "95% interval", ""],
-        (
-            [wording.title(key), wording.number(key, it.value), wording.interval(key, it), wording.tally(it)]
-            for key, it in found.metrics.items()
-        ),
-    )
+    if found.metrics:
+        show(
+            ["Measure", "Value", "95% interval", ""],
+            (
+                [
+                    wording.title(key),
+                    wording.number(key, it.value),
+                    wording.interval(key, it),
+                    wording.tally(it),
+                ]
+                for key, it in found.metrics.items()
+            ),
+        )
     if found.confusion:
         show(
             ["Label \\ answer", *next(iter(found.confusion.values()))],

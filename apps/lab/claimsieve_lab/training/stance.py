@@ -92,8 +92,9 @@ def train_stance(run: Run) -> None:
 
 
 def _hold_out(run: Run) -> Run:
-    """Whole claims, since a model is overconfident on claims that it has seen. For sentiment, whole posts."""
-    unit = "claim" if run.outputs == STANCES else "post"
+    """Whole claims if there are several, since a model is overconfident on claims that it has seen."""
+    by_claim = run.outputs == STANCES and len({clean(item.pair.claim).casefold() for item in run.train}) > 1
+    unit = "claim" if by_claim else "post"
     keys = [clean(getattr(item.pair, unit)).casefold() for item in run.train]
     if len(set(keys)) < 2:
         raise InvalidArgumentError(

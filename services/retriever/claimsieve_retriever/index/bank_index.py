@@ -4,13 +4,14 @@ In one index, a shadow entry could push an active one off the shortlist, or lowe
 """
 
 import asyncio
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
+from claimsieve.models.runtime import Floats
 from claimsieve.types import Audience, Entry, State
 from claimsieve_retriever.claim_vectors import ClaimVectors
 from claimsieve_retriever.index.marks import Marks
@@ -26,6 +27,7 @@ _serials = count()
 class Layer:
     snapshot: Snapshot
     allowed: Mask
+    tokens: Callable[[str], Floats]
     shadow: bool = False
 
     def entry(self, entry_id: str) -> Entry | None:
@@ -41,6 +43,8 @@ class BankIndex:
     unpublished: Snapshot = field(default_factory=Snapshot)
     marks: Marks = field(default_factory=Marks)
     aliases: Mapping[str, str] = field(default_factory=dict)
+    tokens: Callable[[str], Floats] | None = None
+    """Gives a wording's token vectors. None until there is an entry."""
     serial: int = field(default_factory=lambda: next(_serials))
     """Tells indexes apart for caches. A restored bank may use a revision's number again."""
 
@@ -55,19 +59,25 @@ class BankIndex:
             await _edited(snapshot, changed, [e for e in kept if (e.state is State.ACTIVE) == live], vectors)
             for snapshot, live in ((self.active, True), (self.unpublished, False))
         ]
-        return BankIndex(revision, lineage, active, unpublished, marks, aliases)
+        return BankIndex(revision, lineage, active, unpublished, marks, aliases, vectors.tokens)
 
     def layers(
         self, audience: Audience | None, tags: Collection[str], entry_ids: Collection[str]
     ) -> list[Layer]:
         """Those with something to search."""
         ids = [self.aliases.get(entry_id, entry_id) for entry_id in entry_ids]
-        layers = []
+        layers: list[Layer] = []
+        if self.tokens is None:
+            return layers
         if audience is not Audience.PREVIEW or ids:
-            layers.append(Layer(self.active, self.active.select(tags, ids)))
+            layers.append(Layer(self.active, self.active.select(tags, ids), self.tokens))
         if audience and self.unpublished.rows_of:
             allowed, traffic = self.unpublished.select(tags, ids), audience is Audience.TRAFFIC
-            layers.append(Layer(self.unpublished, allowed & self._in_shadow if traffic else allowed, traffic))
+            layers.append(
+                Layer(
+                    self.unpublished, allowed & self._in_shadow if traffic else allowed, self.tokens, traffic
+                )
+            )
         return [layer for layer in layers if layer.allowed.any()]
 
     @cached_property

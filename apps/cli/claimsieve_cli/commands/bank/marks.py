@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 from claimsieve import calls
 from claimsieve.errors import InvalidArgumentError, NotFoundError
-from claimsieve.files import Column, post_columns, read_rows, read_whole
+from claimsieve.files import post_columns, read_rows, read_whole
 from claimsieve.types import Example
 from claimsieve_cli import options
 from claimsieve_cli.commands.bank.calling import call
@@ -41,9 +41,8 @@ def mark(
     """Mark posts for an entry. Copies of a wrong one stop matching, and posts like a right one are found."""
     if post_id and len([*(wrong or ()), *(right or ())]) != 1:
         raise InvalidArgumentError("names one post; give one --wrong or --right with it", "--post-id")
-    columns = [column for column in post_columns(text_column, id_column) if column.name in ("id", "text")]
     examples, counter_examples = (
-        (*(Example(post_id, text) for text in texts or ()), *_read(file, columns))
+        (*(Example(post_id, text) for text in texts or ()), *read_marked(file, text_column, id_column))
         for texts, file in ((right, right_file), (wrong, wrong_file))
     )
     if not (examples or counter_examples or unmark):
@@ -52,10 +51,13 @@ def mark(
     show_entry(call(server, lambda banks: banks.mark_posts(request)), format)
 
 
-def _read(file: str | None, columns: list[Column]) -> list[Example]:
+def read_marked(
+    file: str | None, text_column: str | None = None, id_column: str | None = None
+) -> tuple[Example, ...]:
     if file is None:
-        return []
-    return read_whole(file, read_rows(file, columns), lambda row: Example(row.text("id"), row.text("text")))
+        return ()
+    rows = read_rows(file, post_columns(text_column, id_column))
+    return tuple(read_whole(file, rows, lambda row: Example(row.text("id"), row.text("text"))))
 
 
 @app.command()

@@ -1,0 +1,87 @@
+"""Sentiment, and the ways of searching."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option, Typer
+
+from claimsieve.sentiment import DEFAULT_MODEL
+from claimsieve_cli import backend, options, questions
+from claimsieve_cli.commands.evaluate.running import Json, LabelColumn, Sample, Seed, deliver, run
+
+app = Typer()
+
+
+@app.command()
+def sentiment(
+    context: Context,
+    input: Annotated[
+        Path, Option("--input", "-i", metavar="FILE", help="Posts with a sentiment, and optionally a target.")
+    ],
+    sentiment_model: questions.SentimentModel = "",
+    sample: Sample = None,
+    seed: Seed = 0,
+    json: Json = None,
+    report: options.Report = None,
+    text_column: options.TextColumn = None,
+    label_column: LabelColumn = None,
+    server: options.Server = None,
+    device: options.DeviceName = None,
+) -> None:
+    """Score the sentiment model: macro F1, macro recall and confusion."""
+    from claimsieve_lab.evaluation import cases
+    from claimsieve_lab.evaluation.sentiment import evaluate_sentiment
+    from claimsieve_lab.labelled import read_sentiments
+
+    labelled = cases.sample(
+        read_sentiments(input, text_column=text_column, label_column=label_column), sample, seed
+    )
+    found = run(
+        context,
+        backend.open_gateway(server, device, model=sentiment_model or DEFAULT_MODEL, retriever=False),
+        lambda asker: evaluate_sentiment(asker, labelled, sentiment_model, seed),
+    )
+    deliver(found, json, report)
+
+
+@app.command()
+def search(
+    context: Context,
+    input: Annotated[
+        Path, Option("--input", "-i", metavar="FILE", help="Posts, each labelled as wanted or not.")
+    ],
+    relevant: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL", help="A label of the wanted posts. By default yes, true, 1 or agree."),
+    ] = None,
+    keywords: questions.Keywords = None,
+    sentiment: questions.Feeling = None,
+    about: questions.About = "",
+    agrees_with: questions.AgreesWith = None,
+    disagrees_with: questions.DisagreesWith = None,
+    threshold: questions.Threshold = None,
+    thorough: questions.Thorough = False,
+    model: options.StanceModel = "",
+    sentiment_model: questions.SentimentModel = "",
+    seed: Seed = 0,
+    json: Json = None,
+    report: options.Report = None,
+    text_column: options.TextColumn = None,
+    label_column: LabelColumn = None,
+    server: options.Server = None,
+    device: options.DeviceName = None,
+) -> None:
+    """Compare the search methods that the question's parts allow: precision, recall and F1."""
+    from claimsieve.settings import Settings
+    from claimsieve_lab.evaluation.search import compare_methods, read_wanted
+    from claimsieve_workbench.pile import Pile
+
+    question = questions.asked(context.params)
+    posts, wanted = read_wanted(input, relevant or (), text_column, label_column)
+    pile = Pile(posts, backend.settings(Settings).home / "embeddings/posts")
+    found = run(
+        context,
+        backend.open_for(question, server, device, model),
+        lambda asker: compare_methods(asker, pile, wanted, question, seed),
+    )
+    deliver(found, json, report)

@@ -1,0 +1,88 @@
+"""Signing in, trying one post, and the status."""
+
+import secrets
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from claimsieve import calls
+from claimsieve.credentials import Credentials
+from claimsieve.errors import ClaimsieveError
+from claimsieve.files import cell_choice
+from claimsieve.types import ClassifyOptions, Match, OperatingPoint, Post
+from claimsieve_workbench.console.visit import Anonymous, Known, Session
+
+router = APIRouter()
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    text: str
+    stance: str = ""
+
+
+@router.get("/sign-in")
+async def sign_in_page(visit: Anonymous) -> Response:
+    return visit.page("sign_in.html")
+
+
+@router.post("/sign-in")
+async def sign_in(visit: Anonymous) -> Response:
+    # A new key, since someone else may have planted the old one.
+    old, visit.key = visit.key, secrets.token_urlsafe()
+    visit.console.sessions.pop(old, None)
+    try:
+        visit.session = Session(Credentials(token=visit.text("token")).token, visit.console.bank)
+        await visit.identify()
+    except ClaimsieveError as error:
+        return visit.page("sign_in.html", error)
+    return visit.go("/")
+
+
+@router.post("/sign-out")
+async def sign_out(visit: Anonymous) -> Response:
+    visit.console.sessions.pop(visit.key, None)
+    return visit.go("/sign-in")
+
+
+@router.get("/")
+async def try_page(visit: Known) -> Response:
+    return visit.page("try.html", result=None)
+
+
+@router.post("/")
+async def try_post(visit: Known) -> Response:
+    post = Post(visit.text("text"), context=visit.text("context"))
+    try:
+        options = ClassifyOptions(
+            visit.bank, operating_point=cell_choice(OperatingPoint, visit.text("point"))
+        )
+        result = await visit.console.gateway.classify(calls.ClassifyRequest(post, options))
+    except ClaimsieveError as error:
+        return visit.page("try.html", error, result=None)
+    return visit.page("try.html", result=result, spans=_highlighted(post.text, result.matches))
+
+
+@router.get("/status")
+async def status(visit: Known) -> Response:
+    try:
+        info = await visit.console.gateway.get_info(calls.GetInfoRequest())
+        banks = (await visit.console.banks.list_banks(calls.ListBanksRequest())).banks
+        ranked = (
+            await visit.console.gateway.rank(calls.RankRequest(("status",), visit.bank))
+            if visit.may("classify")
+            else None
+        )
+    except ClaimsieveError as error:
+        return visit.page("status.html", error, info=None)
+    return visit.page("status.html", info=info, banks=banks, serving=ranked and ranked.bank)
+
+
+def _highlighted(text: str, matches: tuple[Match, ...]) -> list[Span]:
+    """Passages do not overlap. One that several entries match takes the first one's stance."""
+    stances = {(match.evidence.start, match.evidence.end): match.stance for match in reversed(matches)}
+    spans, position = [], 0
+    for (start, end), stance in sorted(stances.items()):
+        spans += [Span(text[position:start]), Span(text[start:end], stance)]
+        position = end
+    return [*spans, Span(text[position:])]

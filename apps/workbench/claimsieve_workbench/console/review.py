@@ -1,0 +1,89 @@
+"""Marking a search's hits, and taking the marks to the bank or to a file."""
+
+from fastapi import APIRouter, Response
+
+from claimsieve import calls
+from claimsieve.errors import ClaimsieveError, FailedPreconditionError, InvalidArgumentError, NotFoundError
+from claimsieve.files import cell_choice
+from claimsieve.types import Entry
+from claimsieve_workbench.console import bank
+from claimsieve_workbench.console.explore import table_download
+from claimsieve_workbench.console.runs import Run
+from claimsieve_workbench.console.visit import Known, Visit
+from claimsieve_workbench.exports import MARK_FIELDS, mark_rows
+from claimsieve_workbench.question import Question
+from claimsieve_workbench.shelf import Mark
+
+router = APIRouter(prefix="/review")
+
+_CARDS = 50
+
+
+@router.get("")
+async def latest(visit: Known) -> Response:
+    for run in visit.console.runs.of(visit.owner):
+        if run.question:
+            return visit.go(f"/review/{run.id}")
+    return visit.page("review.html", run=None)
+
+
+@router.get("/{run_id}")
+async def review(visit: Known, run_id: str) -> Response:
+    run, _, marks = _marked(visit, run_id)
+    waiting = [found for found in run.least_certain() if (found.row in marks) == bool(visit.text("marked"))]
+    return visit.page("review.html", run=run, cards=waiting[:_CARDS], more=len(waiting[_CARDS:]), marks=marks)
+
+
+@router.post("/{run_id}/mark")
+async def mark(visit: Known, run_id: str) -> Response:
+    run, _, _ = _marked(visit, run_id)
+    if (row := visit.number("row")) >= run.collection.size:
+        raise InvalidArgumentError("is past the collection's end", "row")
+    visit.console.shelf.mark(run.collection, run.topic, row, cell_choice(Mark, visit.text("mark")))
+    if visit.text("quiet"):
+        return Response(
+            str(len(visit.console.shelf.marks(run.collection, run.topic))), media_type="text/plain"
+        )
+    return visit.go(f"/review/{run_id}")
+
+
+@router.get("/{run_id}/export")
+async def export(visit: Known, run_id: str) -> Response:
+    run, question, marks = _marked(visit, run_id)
+    return table_download(visit, "marks", MARK_FIELDS, mark_rows(question, run.pile.posts, marks))
+
+
+@router.get("/{run_id}/publish")
+async def publish_page(visit: Known, run_id: str) -> Response:
+    run, question, marks = _marked(visit, run_id)
+    claim, *variants = question.agrees_with or ("",)
+    entry = Entry(claim=claim, variants=tuple(variants), threshold=question.threshold if claim else None)
+    return visit.page("entry_new.html", values=bank.as_form(entry), run=run, marks=marks)
+
+
+@router.post("/{run_id}/publish")
+async def publish(visit: Known, run_id: str) -> Response:
+    run, question, marks = _marked(visit, run_id)
+    if question.entry:
+        if not marks:
+            raise FailedPreconditionError("there are no marks to save")
+        await visit.console.banks.mark_posts(
+            calls.MarkPostsRequest(question.entry.id, *run.as_examples(marks), bank=question.bank)
+        )
+        return visit.go(
+            "/bank/entry",
+            "The marks are now the entry's examples and counter-examples.",
+            id=question.entry.id,
+        )
+    try:
+        # A mark on a search with no claim does not say whether the post spreads one.
+        return await bank.create(visit, *run.as_examples(marks if question.claims else {}))
+    except ClaimsieveError as error:
+        return visit.page("entry_new.html", error, values=bank.as_sent(visit), run=run, marks=marks)
+
+
+def _marked(visit: Visit, run_id: str) -> tuple[Run, Question, dict[int, Mark]]:
+    run = visit.console.runs.get(visit.owner, run_id)
+    if run.question is None:
+        raise NotFoundError("a summary has no hits to review")
+    return run, run.question, visit.console.shelf.marks(run.collection, run.topic)

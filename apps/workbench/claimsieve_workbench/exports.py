@@ -1,0 +1,38 @@
+"""Hits and marks as rows for a file."""
+
+from collections.abc import Mapping, Sequence
+
+from claimsieve.files import to_plain
+from claimsieve.types import Post, Stance
+from claimsieve_workbench.pile import own_text
+from claimsieve_workbench.question import Question
+from claimsieve_workbench.search import Finding
+from claimsieve_workbench.shelf import Mark
+
+HIT_FIELDS = ("id", "score", "text", "evidence", "time")
+MARK_FIELDS = ("id", "text", "context", "relevant", "claim", "stance")
+
+
+def hit_row(found: Finding) -> dict[str, object]:
+    post, evidence = found.post, found.evidence.text if found.evidence else None
+    return dict(
+        zip(HIT_FIELDS, (post.id, found.score, own_text(post), evidence, to_plain(post.time)), strict=True)
+    )
+
+
+def mark_rows(
+    question: Question, posts: Sequence[Post], marks: Mapping[int, Mark]
+) -> list[dict[str, object]]:
+    """`train` and `evaluate stance` read `claim` and `stance`; `evaluate search` reads `relevant`."""
+    sides = (
+        (Stance.AGREE, Stance.DISAGREE)
+        if question.entry or question.agrees_with
+        else (Stance.DISAGREE, Stance.AGREE)
+    )
+    stances = {Mark.RIGHT: sides[0], Mark.OPPOSITE: sides[1], Mark.WRONG: "none"}
+    return [
+        {"id": posts[row].id, "text": own_text(posts[row]), "context": posts[row].context}
+        | {"relevant": "yes" if mark is Mark.RIGHT else "no"}
+        | ({"claim": question.claims[0], "stance": stances[mark]} if question.claims else {})
+        for row, mark in sorted(marks.items())
+    ]

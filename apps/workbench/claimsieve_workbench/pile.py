@@ -1,0 +1,141 @@
+"""Posts to ask questions of, with their words and embeddings, each worked out once."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from claimsieve import caller, calls, limits
+from claimsieve.bulk import in_batches
+from claimsieve.errors import AbortedError
+from claimsieve.files import replacing
+from claimsieve.text import clean, terms
+from claimsieve.types import Post
+
+Progress = Callable[[str, int, int], None]
+"""Gets what is being done, the posts done and the posts in all."""
+
+# Stored in blocks by their content, so a run that was cut short goes on, and so does a file that has grown.
+_POSTS_A_BLOCK = 2_048
+_UNUSED_SECONDS = 30 * 24 * 3600
+
+
+def own_text(post: Post) -> str:
+    return (
+        "\n\n".join([post.text, *(extra.text for extra in post.extra)])[: limits.POST_CHARS]
+        if post.extra
+        else post.text
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Vectors:
+    model: str
+    passages: NDArray[np.float32]
+    owners: NDArray[np.int64]
+
+
+class Pile:
+    def __init__(self, posts: Sequence[Post], cache: Path) -> None:
+        self.posts = posts
+        self._cache = cache
+        self._vectors: _Vectors | None = None
+        self._embedding = asyncio.Lock()
+
+    def holding(self, groups: Iterable[Sequence[str]]) -> list[int]:
+        """The posts with a word or phrase of every group, however inflected. A final * is any ending."""
+        rows = list(range(len(self.posts)))
+        for group in groups:
+            wanted = {
+                _phrase(form(word), word.endswith("*"))
+                for word in group
+                for form in (str, clean)
+                if terms(form(word))
+            }
+            rows = [row for row in rows if any(phrase in self._words[row] for phrase in wanted)]
+        return rows
+
+    async def nearness(
+        self, gateway: calls.GatewayService, texts: Sequence[str], progress: Progress
+    ) -> NDArray[np.float32]:
+        """For each post, the highest cosine of any of its passages with any of the texts."""
+        model, queries, _ = await _embed(gateway, texts)
+        async with self._embedding:
+            if self._vectors is None or self._vectors.model != model:
+                self._vectors = await asyncio.create_task(self._load(gateway, model, progress))
+        nearest = np.full(len(self.posts), -1, np.float32)
+        if len(queries) and len(self._vectors.owners):
+            cosines = (
+                self._vectors.passages.reshape(len(self._vectors.owners), -1) @ queries.astype(np.float32).T
+            )
+            np.maximum.at(nearest, self._vectors.owners, cosines.max(axis=1))
+        return nearest
+
+    @cached_property
+    def _words(self) -> list[str]:
+        """As sent too, since cleaning drops links and opening mentions, which analysts search for."""
+        return [_phrase(text) + _phrase(clean(text)) for text in map(own_text, self.posts)]
+
+    async def _load(self, gateway: calls.GatewayService, model: str, progress: Progress) -> _Vectors:
+        """A task of its own, since it is backfill and the search that needs it is not."""
+        caller.current.set(replace(caller.current.get(), backfill=True))
+        self._cache.mkdir(parents=True, exist_ok=True)
+        blocks = []
+        for start in range(0, len(self.posts), _POSTS_A_BLOCK):
+            texts = [_searched(post) for post in self.posts[start : start + _POSTS_A_BLOCK]]
+            path = self._cache / hashlib.sha256(repr((model, texts)).encode()).hexdigest()[:32]
+            try:
+                block = load(path.read_bytes())
+                path.touch()
+            except (OSError, SafetensorError):
+
+                def moved(done: int, before: int = start) -> None:
+                    progress("Embedding", before + done, len(self.posts))
+
+                used, vectors, counts = await _embed(gateway, texts, moved)
+                if used != model:
+                    raise AbortedError("the server's embedder has changed; search again") from None
+                block = {"vectors": vectors.ravel(), "counts": counts}
+                with replacing(path) as file:
+                    file.write(save(block))
+            blocks.append(block)
+        for path in self._cache.iterdir():
+            if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                path.unlink(missing_ok=True)
+        counts = np.concatenate([block["counts"] for block in blocks])
+        passages = np.concatenate([block["vectors"] for block in blocks], dtype=np.float32)
+        return _Vectors(model, passages, np.repeat(np.arange(len(counts)), counts))
+
+
+def _phrase(text: str, open_ended: bool = False) -> str:
+    return f" {' '.join(terms(text))}{'' if open_ended else ' '}"
+
+
+def _searched(post: Post) -> str:
+    """A reply's claim is found through what it replies to."""
+    text = f"{own_text(post)}\n\n{post.context}"[: limits.POST_CHARS] if post.context else own_text(post)
+    return text if text.strip() else "\N{ZERO WIDTH SPACE}"
+
+
+async def _embed(
+    gateway: calls.GatewayService, texts: Sequence[str], moved: Callable[[int], None] = lambda _: None
+) -> tuple[str, NDArray[np.float16], NDArray[np.int64]]:
+    answers: list[calls.EmbedResponse] = []
+    counts: list[int] = []
+    async for _, answer in in_batches(
+        texts, len, lambda batch: gateway.embed(calls.EmbedRequest(batch)), items_a_call=256
+    ):
+        answers.append(answer)
+        counts += answer.counts
+        moved(len(counts))
+    values = np.frombuffer(b"".join(answer.vectors for answer in answers), "<f2")
+    models = " ".join(sorted({answer.model for answer in answers}))
+    return models, values.reshape(sum(counts), -1) if len(values) else values, np.array(counts, np.int64)

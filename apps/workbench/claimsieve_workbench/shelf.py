@@ -1,0 +1,133 @@
+"""The console's uploaded collections, each a folder: its posts, embeddings and marks."""
+
+import json
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from enum import StrEnum, auto
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from claimsieve import limits
+from claimsieve.bulk import check_row
+from claimsieve.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from claimsieve.files import Record, replacing
+from claimsieve.types import Post
+from claimsieve_workbench.pile import Pile
+
+FORMAT_VERSION = 1
+UPLOAD_BYTES = 200 * 2**20
+POSTS = 500_000
+# What a compressed file may come to.
+CHARACTERS = 200_000_000
+COLLECTIONS = 100
+
+_PROBLEMS_KEPT = 20
+_PILES_IN_MEMORY = 2
+_POST = TypeAdapter(Post)
+
+
+class Mark(StrEnum):
+    RIGHT = auto()
+    WRONG = auto()
+    OPPOSITE = auto()
+    """Wrong, and takes the other side. To a model in training that is another lesson."""
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    id: str
+    name: str
+    owner: str
+    uploaded: str
+    size: int
+    skipped: int
+    problems: list[str]
+    format_version: int = FORMAT_VERSION
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.pile = lru_cache(_PILES_IN_MEMORY)(self._read_pile)
+
+    def listed(self, owner: str) -> list[Collection]:
+        found = [Collection(**fields) for fields in self._descriptions() if fields["owner"] == owner]
+        return sorted(found, key=lambda collection: collection.uploaded, reverse=True)
+
+    def get(self, owner: str, collection_id: str) -> Collection:
+        for collection in self.listed(owner):
+            if collection.id == collection_id:
+                return collection
+        raise NotFoundError("there is no such collection; it may have been deleted")
+
+    def add(self, owner: str, name: str, records: Iterable[Record[Post]]) -> Collection:
+        """It appears whole or not at all. Bad rows are left out, and the first few are kept to be shown."""
+        if len(self.listed(owner)) >= COLLECTIONS:
+            raise FailedPreconditionError(
+                f"you have {COLLECTIONS} collections, which is the limit; delete one first"
+            )
+        size = characters = skipped = 0
+        problems: list[str] = []
+        with tempfile.TemporaryDirectory(prefix=".", dir=self._folder) as scratch:
+            draft = Path(scratch) / secrets.token_hex(8)
+            draft.mkdir()
+            with (draft / "posts.jsonl").open("wb") as file:
+                for record in records:
+                    if problem := record.problem(check_row):
+                        skipped += 1
+                        problems += [f"line {record.line}: {problem}"] if skipped <= _PROBLEMS_KEPT else []
+                    elif record.value:
+                        size, characters = size + 1, characters + limits.post_size(record.value)
+                        file.write(_POST.dump_json(record.value, exclude_defaults=True) + b"\n")
+                    if size + skipped > POSTS or characters > CHARACTERS:
+                        raise InvalidArgumentError(
+                            f"{name} has over {POSTS:,} rows or {CHARACTERS:,} characters; split it"
+                        )
+            if not size:
+                raise InvalidArgumentError("\n".join([f"{name} has no posts", *problems]))
+            collection = Collection(
+                draft.name, name, owner, datetime.now(UTC).isoformat(), size, skipped, problems
+            )
+            (draft / "collection.json").write_text(json.dumps(asdict(collection)), encoding="utf-8")
+            draft.rename(self._folder / collection.id)
+        return collection
+
+    def delete(self, collection: Collection) -> None:
+        self.pile.cache_clear()
+        shutil.rmtree(self._folder / collection.id)
+
+    def marks(self, collection: Collection, topic: str) -> dict[int, Mark]:
+        """By the post's row."""
+        return {int(row): Mark(mark) for row, mark in self._all_marks(collection).get(topic, {}).items()}
+
+    def mark(self, collection: Collection, topic: str, row: int, mark: Mark | None) -> None:
+        stored = self._all_marks(collection)
+        marks = stored.get(topic, {}) | {str(row): mark or ""}
+        stored[topic] = {key: value for key, value in marks.items() if value}
+        with replacing(self._folder / collection.id / "marks.json") as file:
+            file.write(json.dumps(stored).encode())
+
+    def _all_marks(self, collection: Collection) -> dict[str, dict[str, str]]:
+        path = self._folder / collection.id / "marks.json"
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def _descriptions(self) -> Iterator[dict[str, Any]]:
+        for path in self._folder.glob("[!.]*/collection.json"):
+            fields = json.loads(path.read_bytes())
+            if fields["format_version"] > FORMAT_VERSION:
+                raise FailedPreconditionError(
+                    f"{path.parent} was written by a later claimsieve; upgrade to open it"
+                )
+            yield fields
+
+    def _read_pile(self, collection_id: str) -> Pile:
+        with (self._folder / collection_id / "posts.jsonl").open("rb") as file:
+            return Pile(list(map(_POST.validate_json, file)), self._folder / collection_id / "embeddings")

@@ -1,0 +1,190 @@
+"""The console's guards and forms, over HTTP."""
+
+import gzip
+import http.client
+import re
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import pytest
+
+from claimsieve.errors import InvalidArgumentError
+from claimsieve.files import read_posts
+from claimsieve_workbench.shelf import UPLOAD_BYTES, Mark, Shelf
+from support.access import FILE, TOKENS
+from support.processes import PATIENCE, Cli, Cluster, Served
+from support.rumour import CLAIM, SPREADERS, as_csv
+
+
+class Browser(httpx.Client):
+    def __init__(self, address: str) -> None:
+        super().__init__(base_url=address, follow_redirects=True, timeout=PATIENCE, trust_env=False)
+
+    def submit(self, path: str, file: tuple | None = None, **fields: object) -> httpx.Response:
+        fields = {"csrf": field(self.get("/sign-in"), "csrf"), **fields}
+        return self.post(path, data=fields, files=file and {"file": file})
+
+    def finished(self, page: httpx.Response) -> httpx.Response:
+        while "data-running" in page.text:
+            time.sleep(0.1)
+            page = self.get(page.url)
+        return page
+
+
+def field(page: httpx.Response, name: str) -> str:
+    return re.search(f'name="{name}" value="([^"]*)"', page.text)[1]
+
+
+@pytest.fixture
+def browser(console: Served) -> Iterator[Browser]:
+    with Browser(console.address) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def guarded(cluster: Cluster, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Served]:
+    """A console before a gateway that wants tokens."""
+    user = Cli(tmp_path_factory.mktemp("guarded"))
+    (user.home / "tokens.toml").write_text(FILE)
+    inner = ("--retriever", cluster.retriever.address, "--stance", cluster.stance.address)
+    with (
+        user.serving("gateway", *inner, "--tokens-file", user.home / "tokens.toml") as gateway,
+        user.serving("--server", gateway.address, "--bank-name", "guarded", command="console") as console,
+    ):
+        yield console
+
+
+@pytest.fixture
+def signed_in(guarded: Served):
+    with ExitStack() as stack:
+
+        def signed_in(name: str) -> Browser:
+            browser = stack.enter_context(Browser(guarded.address))
+            browser.submit("/sign-in", token=TOKENS.get(name, name))
+            return browser
+
+        yield signed_in
+
+
+@pytest.mark.parametrize(
+    "headers", [{"host": "other.example"}, {"origin": "http://other.example"}, {"origin": "null"}]
+)
+def test_another_site_can_neither_read_nor_post(browser: Browser, headers: dict) -> None:
+    data = {"csrf": field(browser.get("/"), "csrf"), "text": "Hello"}
+    assert browser.get("/bank", headers=headers).status_code == 403
+    assert browser.post("/", data=data, headers=headers).status_code == 403
+
+
+def test_a_form_needs_its_own_browsers_csrf_token(browser: Browser, console: Served) -> None:
+    with Browser(console.address) as other:
+        for token in ("", "é", field(other.get("/"), "csrf")):
+            assert browser.submit("/bank/new", claim="Bats are blind.", csrf=token).status_code == 403
+
+
+def test_pages_cannot_be_framed_or_load_from_elsewhere(browser: Browser) -> None:
+    policy = browser.get("/nowhere").headers["content-security-policy"]
+    assert {"default-src 'none'", "frame-ancestors 'none'"} <= set(policy.split("; "))
+
+
+def test_an_upload_over_the_limit_is_refused_unread(console: Served) -> None:
+    connection = http.client.HTTPConnection(console.address.removeprefix("http://"), timeout=60)
+    connection.request("POST", "/explore", headers={"content-length": UPLOAD_BYTES + 1})
+    assert "over the limit" in connection.getresponse().read().decode()
+
+
+def test_a_compressed_file_is_bounded_too(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("claimsieve_workbench.shelf.POSTS", 100)
+    (tmp_path / "posts.gz").write_bytes(gzip.compress(b"A post\n" * 1_000_000))
+    with pytest.raises(InvalidArgumentError, match="over 100 rows"):
+        Shelf(tmp_path / "shelf").add("", "posts.gz", read_posts(tmp_path / "posts.gz"))
+    assert list((tmp_path / "shelf").iterdir()) == []
+
+
+def test_the_first_format_of_a_collection_opens() -> None:
+    shelf = Shelf(Path(__file__).parent / "formats")
+    [collection] = shelf.listed("")
+    assert (shelf.pile(collection.id).posts[0].time.year, shelf.marks(collection, CLAIM)) == (
+        2026,
+        {0: Mark.RIGHT},
+    )
+
+
+def test_a_bad_file_is_named_with_its_cause(browser: Browser) -> None:
+    page = browser.submit("/explore", ("../mine.csv", b"id,words\n1,Hello\n"))
+    assert (page.status_code, "../mine.csv: no column" in page.text) == (400, True)
+
+
+def test_bad_rows_are_listed_and_the_rest_kept(browser: Browser) -> None:
+    page = browser.submit("/explore", ("posts.jsonl", b'{"text": "Fine"}\n{"text": \n'))
+    assert "line 2: not valid JSON" in page.text
+
+
+def test_a_draft_is_tried_and_its_marks_are_saved_to_it(browser: Browser) -> None:
+    collection = field(browser.submit("/explore", ("town.csv", as_csv())), "collection")
+    browser.submit("/bank/new", claim=CLAIM, id="a/b?")
+    run = browser.finished(browser.submit("/search", collection=collection, entry="a/b?"))
+    assert "5 hits" in run.text
+    review = run.url.path.replace("runs", "review")
+    browser.submit(f"{review}/mark", row=0, mark="opposite")
+    assert '"stance": "disagree"' in browser.get(f"{review}/export?format=jsonl").text
+    assert SPREADERS[0] in browser.submit(f"{review}/publish").text.partition("<h2>Counter-examples")[2]
+    assert SPREADERS[0] not in browser.submit("/bank/unmark", id="a/b?", post="p0", purge="yes").text
+
+
+def test_the_second_of_two_editors_is_told_and_keeps_what_they_typed(browser: Browser) -> None:
+    form = {"id": "race", "claim": "Snails can sleep for a century."}
+    etag = field(browser.submit("/bank/new", **form), "etag")
+    browser.submit("/bank/entry", **form, etag=etag, correction="The first.")
+    page = browser.submit("/bank/entry", **form, etag=etag, correction="The second.")
+    assert (page.status_code, "The second.</textarea>" in page.text, "<ins>The first." in page.text) == (
+        409,
+        True,
+        True,
+    )
+
+
+def test_an_import_is_previewed_again_if_the_bank_has_changed(browser: Browser) -> None:
+    preview = browser.submit("/bank/import", ("bank.csv", b"claim\nOwls are wise.\n"))
+    browser.submit("/bank/new", claim="Bulls hate red.")
+    confirmed = browser.submit(
+        "/bank/import/confirm", key=field(preview, "key"), revision=field(preview, "revision")
+    )
+    assert confirmed.status_code == 409
+    assert "Owls" not in browser.get("/bank").text
+
+
+@pytest.mark.parametrize("path", ["/", "/bank", "/explore", "/review", "/status"])
+def test_without_a_token_every_page_asks_for_one(signed_in, path: str) -> None:
+    assert signed_in("not-a-token-at-all").get(path).url.path == "/sign-in"
+
+
+@pytest.mark.parametrize(
+    ("name", "draft", "active"), [("classifier", 403, 403), ("editor", 200, 403), ("publisher", 200, 200)]
+)
+def test_the_apis_roles_hold(signed_in, name: str, draft: int, active: int) -> None:
+    added = [
+        signed_in(name).submit("/bank/new", claim=f"The {name} is {state}.", state=state)
+        for state in ("draft", "active")
+    ]
+    assert [page.status_code for page in added] == [draft, active]
+
+
+def test_a_collection_is_its_uploaders_alone(signed_in) -> None:
+    page = signed_in("classifier").submit("/explore", ("town.csv", as_csv()))
+    assert signed_in("publisher").get(page.url).status_code == 404
+
+
+def test_signing_out_ends_the_session(signed_in) -> None:
+    browser = signed_in("classifier")
+    assert browser.get("/status").url.path == "/status"
+    browser.submit("/sign-out")
+    assert browser.get("/status").url.path == "/sign-in"
+
+
+def test_a_shared_console_needs_tokens(cli: Cli, server: Served) -> None:
+    shared = ("console", "--port", 0, "--server", server.address)
+    assert "needs tokens" in cli(*shared, "--host-name", "sieve.example", status=2).stderr
+    assert "needs TLS" in cli(*shared, "--host", "0.0.0.0", status=2).stderr
