@@ -18,12 +18,11 @@ import numpy as np
 import harness
 from claimsieve import Client
 from claimsieve.files import write_entries
-from claimsieve.models import recipe
+from claimsieve.models.embedder import Embedder
 from claimsieve.models.prepare import load
 from claimsieve.text import clean
 from claimsieve.types import Entry, State
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.embedder import Embedder
 from claimsieve_retriever.settings import RetrieverSettings
 from harness import Product, distinct_posts, show
 
@@ -64,7 +63,7 @@ def all_active(claims: list[str]) -> tuple[Entry, ...]:
 
 async def exact_top_five(home: Path, claims: list[str], posts: list[str]) -> list[set[str]]:
     settings = RetrieverSettings(home=home, device="cpu")
-    embedder = Embedder(load(recipe.find(settings.embedder, home), settings))
+    embedder = Embedder(load(settings.embedder_recipe(), settings))
     vectors = await ClaimVectors(embedder, home).sentences([clean(claim) or claim for claim in claims])
     found = await embedder.embed([clean(post) for post in posts])
     return [{claims[row] for row in np.argpartition(-(vectors @ query.vector), 5)[:5]} for query in found]

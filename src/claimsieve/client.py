@@ -41,6 +41,7 @@ class Options(Scope, total=False):
     backfill: bool
     entries: tuple[Entry, ...]
     no_cutoff: bool
+    signals: tuple[str, ...]
 
 
 def _post(post: Post | str) -> Post:

@@ -55,6 +55,14 @@ class Sentiment(StrEnum):
     NEGATIVE = auto()
 
 
+class Level(StrEnum):
+    """What a post does with a narrative, the highest first."""
+
+    PROMOTES = auto()
+    DISCUSSES = auto()
+    NEITHER = auto()
+
+
 class OperatingPoint(StrEnum):
     PRECISE = auto()
     BALANCED = auto()
@@ -219,9 +227,25 @@ class Ranking:
 
 
 @dataclass(frozen=True, slots=True)
+class Narrative:
+    name: str
+    label: str
+    probabilities: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    label: str
+    probabilities: Mapping[str, float]
+    narratives: tuple[Narrative, ...]
+    model: str
+
+
+@dataclass(frozen=True, slots=True)
 class Score:
     probabilities: Mapping[str, float]
     shortened: bool = False
+    narratives: tuple[Narrative, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -300,6 +324,7 @@ class ClassifyOptions:
     backfill: bool = False
     entries: tuple[Entry, ...] = ()
     no_cutoff: bool = False
+    signals: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

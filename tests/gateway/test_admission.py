@@ -61,7 +61,7 @@ async def test_a_streams_posts_are_never_refused(crowd: Crowd) -> None:
 
 
 async def test_a_faster_server_runs_more_at_once(crowd: Crowd) -> None:
-    async with crowd.gate.admitted(50):
+    async with crowd.gate.admitted(100):
         pass
     await crowd.arrive(52)
     assert (crowd.gate.running, crowd.gate.waiting) == (50, 2)

@@ -2,11 +2,11 @@ from collections.abc import Callable, Sequence
 
 import pytest
 
+from claimsieve.models.embedder import Embedder
 from claimsieve.models.runtime import Model
 from claimsieve.types import Entry
 from claimsieve_retriever.catalog import FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.embedder import Embedder
 from claimsieve_retriever.retriever import Retriever
 from claimsieve_retriever.settings import RetrieverSettings
 
@@ -14,7 +14,7 @@ from claimsieve_retriever.settings import RetrieverSettings
 @pytest.fixture(scope="session")
 def embedder(load_model: Callable[..., Model]) -> Embedder:
     """The default one, whichever that is."""
-    return Embedder(load_model(RetrieverSettings().embedder))
+    return Embedder(load_model(RetrieverSettings().chosen_embedder()))
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from claimsieve import calls
+from claimsieve.models.embedder import Embedder, unit_rows
 from claimsieve.models.recipe import BUILT_IN, Recipe
 from claimsieve.models.runtime import Floats, Model
 from claimsieve.text import terms
@@ -16,7 +17,6 @@ from claimsieve.types import Entry, Query, RetrievalMethod
 from claimsieve_retriever.bank.files import STARTER, load_entries
 from claimsieve_retriever.catalog import FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.embedder import Embedder, unit_rows
 from claimsieve_retriever.index.bertscore import bertscore
 from claimsieve_retriever.index.dense import DenseIndex
 from claimsieve_retriever.index.lexical import K1, B, LexicalIndex

@@ -6,12 +6,12 @@ import pytest
 
 from claimsieve import calls
 from claimsieve.errors import NotFoundError
+from claimsieve.models.embedder import Embedder, Embedding
 from claimsieve.models.runtime import Model
 from claimsieve.types import BankVersion, Query
 from claimsieve_retriever.bank.editor import BankEditor
 from claimsieve_retriever.bank.store import BankStore
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.embedder import Embedder, Embedding
 from claimsieve_retriever.follower import StoredBanks
 from claimsieve_retriever.retriever import Retriever
 from support.samples import AUTISM, BANK, MOON, SPREADING

@@ -18,10 +18,14 @@ def stages(load_model):
 
 async def test_the_screen_answers_only_for_what_is_plainly_unrelated(stages):
     large, small = [await stage.score(PAIRS) for stage in stages]
-    assert await Cascade(*stages, cache_size=0).score(PAIRS, screened=True) == [large[0], small[1], large[2]]
+    assert await Cascade(stages[0].model.recipe, *stages, cache_size=0).score(PAIRS, screened=True) == [
+        large[0],
+        small[1],
+        large[2],
+    ]
 
 
 async def test_a_screened_answer_is_not_given_to_a_caller_who_wants_none(stages):
-    cascade = Cascade(*stages, cache_size=10)
+    cascade = Cascade(stages[0].model.recipe, *stages, cache_size=10)
     await cascade.score(PAIRS, screened=True)
     assert await cascade.score(PAIRS, screened=False) == await stages[0].score(PAIRS)

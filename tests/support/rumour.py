@@ -18,7 +18,7 @@ DEBUNKERS = (
     "The story about poison in Millbrook's reservoir is a hoax. Please stop sharing it.",
 )
 FEELINGS = ("I love the new library, but I hate the new bridge.", "The new bridge is wonderful, what a view!")
-POSTS = (*SPREADERS, *DEBUNKERS, *FEELINGS, SPREADING, REFUTING, *PARAGRAPHS)
+POSTS = (*SPREADERS, *DEBUNKERS, *FEELINGS, SPREADING, REFUTING, *PARAGRAPHS[2:])
 
 
 def as_csv() -> str:

@@ -14,8 +14,11 @@ from support.processes import Cli
 from support.programs import program
 from support.rumour import CLAIM, DEBUNKERS, SPREADERS, as_csv
 
-expect.set_options(timeout=120_000)
-BANK = "claim,rating,url\nVaccines cause autism.,False,javascript:alert(1)\nIs <i>cheese</i> a vegetable?,False,\n"
+expect.set_options(timeout=60_000)
+BANK = """claim,rating,url
+Vaccines cause autism.,False,javascript:alert(1)
+Is <i>cheese</i> a vegetable?,False,
+"""
 
 
 @pytest.fixture
@@ -33,7 +36,7 @@ def page(cli: Cli) -> Iterator[Page]:
             browser.new_page(base_url=console.address, viewport={"width": 1200, "height": 760}),
             [],
         )
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("dialog", lambda box: (box.type == "confirm" or trouble.append(box.message), box.accept()))
         page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))

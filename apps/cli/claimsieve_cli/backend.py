@@ -17,7 +17,6 @@ from claimsieve.types import Entry
 if TYPE_CHECKING:
     from pydantic_settings import BaseSettings
 
-    from claimsieve_retriever.retriever import Retriever
     from claimsieve_workbench.question import Question
 
 T = TypeVar("T")
@@ -60,12 +59,12 @@ class Services:
 
 
 async def start_retriever(
-    device: str | None, bank: BankFile | None, *, allow_starter: bool
-) -> tuple["Retriever", calls.BankService | None]:
+    device: str | None, bank: BankFile | None, *, allow_starter: bool, embedder: str = ""
+) -> tuple[calls.RetrieverService, calls.BankService | None]:
     from claimsieve_retriever import startup
     from claimsieve_retriever.settings import RetrieverSettings
 
-    chosen = settings(RetrieverSettings, device=device)
+    chosen = settings(RetrieverSettings, device=device, embedder=embedder)
     if bank:
         return await startup.over_entries(chosen, bank.name, bank.entries), None
     return await startup.over_store(chosen, allow_starter=allow_starter)
@@ -80,8 +79,8 @@ async def start_stance(device: str | None, model: str) -> calls.StanceService:
     return scorer
 
 
-class _Unused:
-    """Stands in for the stage that a one-stage command does not load."""
+UNUSED: Any = object()
+"""Stands in for the stage that a one-stage command does not load."""
 
 
 async def local_services(
@@ -91,14 +90,16 @@ async def local_services(
     *,
     retriever: bool = True,
     stance: bool = True,
+    embedder: str = "",
 ) -> Services:
     from claimsieve.text import warm_up
     from claimsieve_gateway.gateway import Gateway
 
-    unused: Any = _Unused()
     starting: list[Any] = [
-        start_stance(device, model) if stance else asyncio.sleep(0, unused),
-        start_retriever(device, bank, allow_starter=True) if retriever else asyncio.sleep(0, (unused, None)),
+        start_stance(device, model) if stance else asyncio.sleep(0, UNUSED),
+        start_retriever(device, bank, allow_starter=True, embedder=embedder)
+        if retriever
+        else asyncio.sleep(0, (UNUSED, None)),
         asyncio.to_thread(warm_up),
     ]
     scorer, (searcher, banks), _ = await gather(*starting)
@@ -115,7 +116,7 @@ async def remote(server: str, protocol: Callable[..., T]) -> AsyncIterator[T]:
 
 @asynccontextmanager
 async def open_gateway(
-    server: str | None, device: str | None, bank: BankFile | None = None, model: str = "", **stages: bool
+    server: str | None, device: str | None, bank: BankFile | None = None, model: str = "", **stages: Any
 ) -> AsyncIterator[calls.GatewayService]:
     if server is None:
         yield (await local_services(device, bank, model, **stages)).gateway
@@ -123,8 +124,8 @@ async def open_gateway(
         raise InvalidArgumentError(
             "a server cannot read it; store it there with `bank import --server`", "--bank"
         )
-    elif device:
-        raise InvalidArgumentError("a server has chosen its own", "--device")
+    elif device or stages.get("embedder"):
+        raise InvalidArgumentError("a server has chosen its own", "--device" if device else "--embedder")
     else:
         async with remote(server, calls.GatewayService) as gateway:
             yield gateway

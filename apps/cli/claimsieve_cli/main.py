@@ -12,6 +12,7 @@ from claimsieve_cli.commands import (
     bank,
     classify,
     console,
+    contrast,
     evaluate,
     load,
     models,
@@ -37,6 +38,7 @@ app.command()(retrieve.retrieve)
 app.command()(stance.stance)
 app.command()(search.search)
 app.command()(console.console)
+app.command()(contrast.contrast)
 app.command()(serve.serve)
 app.command()(token.token)
 app.command()(load.load)

@@ -51,6 +51,7 @@ InputFormat = Annotated[
     Option(help="csv, tsv, jsonl, json, xlsx or lines, if the name does not say.", rich_help_panel=_FILES),
 ]
 TextColumn = Annotated[str | None, Option(help="The column with the posts.", rich_help_panel=_FILES)]
+LabelColumn = Annotated[str | None, Option(help="The column with the labels.", rich_help_panel=_FILES)]
 IdColumn = Annotated[str | None, Option(help="The column with the ids.", rich_help_panel=_FILES)]
 ClaimColumn = Annotated[str | None, Option(help="The column with the claims.", rich_help_panel=_FILES)]
 BankIdColumn = Annotated[
@@ -96,6 +97,9 @@ Server = Annotated[
 ]
 Backfill = Annotated[
     bool, Option("--backfill", help="Use only the capacity that live calls leave.", rich_help_panel=_WHERE)
+]
+Embedder = Annotated[
+    str, Option(metavar="NAME", help="Another embedder: a name, or a recipe's folder.", show_default=False)
 ]
 DeviceName = Annotated[
     str | None,

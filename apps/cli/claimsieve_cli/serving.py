@@ -127,11 +127,13 @@ class Plan:
 
     async def _retriever(self) -> tuple[calls.RetrieverService, calls.BankService | None]:
         from claimsieve_retriever.metrics import BankCollector
+        from claimsieve_retriever.switching import SwitchingRetriever
 
         retriever, banks = await backend.start_retriever(
             self.device, self.entries, allow_starter=not self.service
         )
-        REGISTRY.register(BankCollector(retriever.catalog.states))
+        if isinstance(retriever, SwitchingRetriever):
+            REGISTRY.register(BankCollector(retriever.states))
         request = calls.RetrieveRequest(tuple(map(Query, _WARM_UP)))
         mention_bank((await retriever.retrieve(request)).bank, log.info)
         # Every bank, since one that is not loaded could not be when the database is away.

@@ -1,6 +1,6 @@
 """Classifies a file's rows, and lays the verdicts out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from claimsieve import calls, limits
 from claimsieve.bulk import check_row, classify_all
@@ -18,6 +18,11 @@ def _csv_row(line: Line) -> Line:
     flat["shadow_match_ids"] = "|".join(
         other["id"] for other in line["shadow_matches"] if other["stance"] == "agree"
     )
+    for name, signal in line["signals"].items():
+        flat |= {
+            f"signals.{name}.label": signal["label"],
+            f"signals.{name}.narratives": "|".join(_narratives(signal)),
+        }
     return {**match, **line, **flat, "bank": line["bank"]["name"]}
 
 
@@ -33,25 +38,39 @@ def _table_row(line: Line, text: str) -> list[str]:
         if match["correction"] and stance == "agree":
             parts.append(f"Correction: {excerpt(match['correction'])}")
         described.append("\n".join(parts))
+    described += [
+        f"{name}: {', '.join(_narratives(signal)) or signal['label']}"
+        for name, signal in line["signals"].items()
+    ]
     verdict = line["verdict"] if line["score"] is None else f"{line['verdict']}\nscore {line['score']:.2f}"
     return [line["id"], verdict, excerpt(text), "\n\n".join(filter(None, (line["reason"], *described)))]
 
 
-LAYOUT = Layout(
-    [
-        *("id", "verdict", "score", "reason"),
-        *("match_id", "claim", "stance", "relevance", "evidence", "correction"),
-        *("other_match_ids", "shadow_match_ids", "bank", "error"),
-    ],
-    _csv_row,
-    {"id": 8, "verdict": 12, "post": None, "matches": None},
-    _table_row,
-)
+def layout(signals: Sequence[str] = ()) -> Layout:
+    return Layout(
+        [
+            *("id", "verdict", "score", "reason"),
+            *("match_id", "claim", "stance", "relevance", "evidence", "correction"),
+            *("other_match_ids", "shadow_match_ids", "bank", "error"),
+            *(
+                f"signals.{name}.{part}"
+                for name in dict.fromkeys(signals)
+                for part in ("label", "narratives")
+            ),
+        ],
+        _csv_row,
+        {"id": 8, "verdict": 12, "post": None, "matches": None},
+        _table_row,
+    )
+
+
+def _narratives(signal: Line) -> list[str]:
+    return [f"{item['label']} {item['name']}" for item in signal["narratives"]]
 
 
 def _line(response: calls.ClassifyResponse) -> Line:
     mention_bank(response.bank)
-    names = ("verdict", "score", "matches", "reason", "threshold", "bank", "shadow_matches")
+    names = ("verdict", "score", "matches", "reason", "threshold", "bank", "shadow_matches", "signals")
     return {name: to_plain(getattr(response, name)) for name in names}
 
 

@@ -25,6 +25,7 @@ from claimsieve.files.columns import name_key
 from claimsieve.sentiment import AS_STANCES, question
 from claimsieve.types import Pair, Post, Sentiment, SentimentQuery, Stance
 
+GROUP_ALIASES = ("account", "author", "user", "username", "screen_name")
 FOUR_CLASSES = tuple(Stance)
 # Here `unrelated` stands for "no stance", and takes in `discuss`.
 THREE_CLASSES = (Stance.AGREE, Stance.DISAGREE, Stance.UNRELATED)
@@ -66,7 +67,6 @@ class LabelledSentiment:
 class LabelledPost:
     post: Post
     label: str
-    narrative: str = ""
     group: str = ""
     """Such as its account. Posts of one group are never split between training and validation."""
 
@@ -152,8 +152,7 @@ def read_labelled_posts(
         *post_columns(text_column),
         Column("label", ("relevant", "class"), chosen=label_column, flag="--label-column"),
         Column("stance", ("level", "sentiment")),
-        Column("narrative"),
-        Column("group", ("account", "author"), chosen=group_column, flag="--group-column"),
+        Column("group", GROUP_ALIASES, chosen=group_column, flag="--group-column"),
     ]
 
     def build(row: Row) -> LabelledPost:
@@ -162,7 +161,7 @@ def read_labelled_posts(
         if not (label := (row.text("label") or row.text("stance")).strip()):
             raise InvalidArgumentError("is empty or missing; name its column with --label-column", "label")
         limits.at_most(label, limits.ID_CHARS, "label")
-        return LabelledPost(post, label, row.text("narrative").strip(), row.text("group").strip())
+        return LabelledPost(post, label, row.text("group").strip())
 
     return read_whole(path, read_rows(path, columns), build)
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from claimsieve.files import to_plain
+from claimsieve.text import own_text
 from claimsieve.types import Post, Stance
-from claimsieve_workbench.pile import own_text
 from claimsieve_workbench.question import Question
 from claimsieve_workbench.search import Finding
 from claimsieve_workbench.shelf import Mark

@@ -17,7 +17,7 @@ from claimsieve import caller, calls, limits
 from claimsieve.bulk import in_batches
 from claimsieve.errors import AbortedError
 from claimsieve.files import replacing
-from claimsieve.text import clean, terms
+from claimsieve.text import clean, own_text, terms
 from claimsieve.types import Post
 
 Progress = Callable[[str, int, int], None]
@@ -26,14 +26,6 @@ Progress = Callable[[str, int, int], None]
 # Stored in blocks by their content, so a run that was cut short goes on, and so does a file that has grown.
 _POSTS_A_BLOCK = 2_048
 _UNUSED_SECONDS = 30 * 24 * 3600
-
-
-def own_text(post: Post) -> str:
-    return (
-        "\n\n".join([post.text, *(extra.text for extra in post.extra)])[: limits.POST_CHARS]
-        if post.extra
-        else post.text
-    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from claimsieve import calls, limits
 from claimsieve.bulk import classify_all, in_batches
-from claimsieve.text import zipf
+from claimsieve.text import own_text, zipf
 from claimsieve.types import ClassifyOptions, Evidence, Post, SentimentQuery, Stance
-from claimsieve_workbench.pile import Pile, Progress, own_text
+from claimsieve_workbench.pile import Pile, Progress
 from claimsieve_workbench.question import TRUE_CLAIM, Question
 
 # Up to this many posts are simply all judged, which takes about as long as a second look would.

@@ -1,6 +1,6 @@
 """A bounded queue in front of the pipeline, which absorbs a burst and sheds an overload.
 
-About a second's work runs at once, and the rest waits in order. A queue that overflows is no burst, and
+About half a second's work runs at once, and the rest waits in order. A queue that overflows is no burst, and
 would stay full and slow for as long as it lasts. So everyone in it is refused, and until a second has passed
 with no refusal, nobody queues: a call either runs at once or is refused at once.
 """
@@ -89,7 +89,7 @@ class Gate:
     def _has_room(self) -> bool:
         while self._finished and self._finished[0][0] < time.monotonic() - _WINDOW_SECONDS:
             self._finished_posts -= self._finished.popleft()[1]
-        return self._calls < _FEWEST_CALLS or self.running < max(self._least, self._finished_posts)
+        return self._calls < _FEWEST_CALLS or self.running < max(self._least, self._finished_posts / 2)
 
     def _start(self, posts: int) -> None:
         self._calls += 1

@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 from claimsieve import calls, limits
-from claimsieve.batching import off_loop
+from claimsieve.batching import gather, off_loop
 from claimsieve.stances import as_probabilities
 from claimsieve.text import clean
 from claimsieve.types import (
@@ -25,6 +26,7 @@ from claimsieve.types import (
     Verdict,
 )
 from claimsieve_gateway.reading import Part, Reading, read
+from claimsieve_gateway.signals import signals_of
 from claimsieve_gateway.verdict import (
     Decision,
     across_wordings,
@@ -51,6 +53,14 @@ class Pipeline:
         self._stance = stance
 
     async def classify(self, posts: Sequence[Post], options: ClassifyOptions) -> list[calls.ClassifyResponse]:
+        if not options.signals:
+            return await self._judge(posts, options)
+        both: list[Any] = [self._judge(posts, options), signals_of(self._stance, posts, options.signals)]
+        return [
+            replace(response, signals=signals) for response, signals in zip(*await gather(*both), strict=True)
+        ]
+
+    async def _judge(self, posts: Sequence[Post], options: ClassifyOptions) -> list[calls.ClassifyResponse]:
         marks = [time.perf_counter()]
         readings = await off_loop(lambda: [read(post) for post in posts], sum(map(limits.post_size, posts)))
         marks.append(time.perf_counter())

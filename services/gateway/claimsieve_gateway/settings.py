@@ -15,6 +15,6 @@ class GatewaySettings(BaseSettings):
     """Lets tokens arrive in plaintext beyond loopback, from a proxy or mesh that has ended TLS."""
     http_port: Port | None = None
     running_posts: PositiveInt = 32
-    """The posts that may be in progress before others queue. It rises to a second's work by itself."""
+    """The posts that may be in progress before others queue. It rises to half a second's work."""
     queued_calls: PositiveInt = 256
     """The single-post calls that may wait. Batches and backfill each get an eighth as many places."""

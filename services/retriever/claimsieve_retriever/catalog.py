@@ -22,7 +22,6 @@ class OpenBank:
 
 class Catalog(Protocol):
     async def open(self, name: str, min_revision: int = 0) -> OpenBank: ...
-    def states(self) -> Sequence[OpenBank]: ...
 
 
 class FixedBank:
@@ -45,9 +44,6 @@ class FixedBank:
         if self._index is None:
             self._index = asyncio.create_task(BankIndex().edited(0, "", self._entries, self._vectors))
         return OpenBank(self._name, await asyncio.shield(self._index))
-
-    def states(self) -> Sequence[OpenBank]:
-        return ()
 
 
 def _state(entry: Entry) -> State:

@@ -15,8 +15,8 @@ import numpy as np
 from filelock import FileLock
 
 from claimsieve.errors import FailedPreconditionError, UnavailableError
+from claimsieve.models.embedder import Embedder, Embedding, unit_rows
 from claimsieve.models.runtime import Floats
-from claimsieve_retriever.embedder import Embedder, Embedding, unit_rows
 
 log = logging.getLogger(__name__)
 

@@ -110,6 +110,10 @@ class StoredBanks:
             if followed.index
         ]
 
+    def close(self) -> None:
+        if self._poller:
+            self._poller.cancel()
+
     def _head(self, bank: str) -> Head:
         return self._heads.get(bank, Head())
 

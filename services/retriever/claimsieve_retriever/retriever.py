@@ -10,12 +10,12 @@ from itertools import chain
 from claimsieve import calls, limits
 from claimsieve.batching import off_loop, on_thread
 from claimsieve.cache import AnswerCache
+from claimsieve.models.embedder import Embedder, Embedding
 from claimsieve.models.runtime import describe
 from claimsieve.types import Audience, BankVersion, Query, Ranking, RetrievalMethod, in_utc
 from claimsieve_retriever.bank.rules import normal_tags
 from claimsieve_retriever.catalog import Catalog, FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.embedder import Embedder, Embedding
 from claimsieve_retriever.index.bank_index import Layer
 from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.relevance import DEFAULT_BLEND
@@ -38,14 +38,14 @@ class Retriever:
         self._given = lru_cache(_GIVEN_BANKS)(
             lambda entries: FixedBank("request", entries, ClaimVectors(embedder, None))
         )
-        self.catalog = catalog
+        self._catalog = catalog
         self._recipe = embedder.model.recipe
         self._blend = self._recipe.manifest.blend or DEFAULT_BLEND
         self._cache: AnswerCache[Ranking] = AnswerCache(cache_size)
 
     async def retrieve(self, request: calls.RetrieveRequest) -> calls.RetrieveResponse:
         top_k = limits.match_count(request.top_k, "top_k")
-        catalog = self._given(request.entries) if request.entries else self.catalog
+        catalog = self._given(request.entries) if request.entries else self._catalog
         blend = (
             self._blend.model_copy(update={"cutoff": 0, "dense_floor": -1})
             if request.no_cutoff

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from claimsieve.models.embedder import Embedding, unit_rows
 from claimsieve.models.recipe import Blend
 from claimsieve.models.runtime import Floats
 from claimsieve.text import terms
 from claimsieve.types import Candidate, Entry, RetrievalMethod
-from claimsieve_retriever.embedder import Embedding, unit_rows
 from claimsieve_retriever.index.bank_index import Layer
 from claimsieve_retriever.index.bertscore import bertscore
 from claimsieve_retriever.index.dense import Rows

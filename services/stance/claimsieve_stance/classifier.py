@@ -34,6 +34,8 @@ class Classifier:
         ]
 
     def _run(self, batch: list[Tokens], width: int) -> list[list[float]]:
-        probabilities = softmax(self._manifest.calibration.apply(self.model.run(batch, width)))
+        logits = self._manifest.calibration.apply(self.model.run(batch, width))
+        by_head = softmax(logits.reshape(len(batch), self._manifest.heads, -1))
+        probabilities = by_head.reshape(len(batch), -1)
         rows: list[list[float]] = probabilities.astype(np.float64).round(_DIGITS).tolist()
         return rows

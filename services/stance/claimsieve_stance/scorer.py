@@ -9,13 +9,14 @@ from claimsieve.errors import InvalidArgumentError
 from claimsieve.models import recipe
 from claimsieve.models.device import choose_target
 from claimsieve.models.prepare import load
-from claimsieve.models.recipe import Recipe
+from claimsieve.models.recipe import Kind, Recipe
 from claimsieve.models.runtime import describe
 from claimsieve.types import Sentiment
 from claimsieve_stance.cascade import Cascade
 from claimsieve_stance.classifier import Classifier
 from claimsieve_stance.label_check import check_labels
 from claimsieve_stance.settings import StanceSettings
+from claimsieve_stance.signals.signal import SignalModel
 
 
 class Scorer:
@@ -27,10 +28,10 @@ class Scorer:
         self._loading: dict[str, asyncio.Task[None]] = {}
 
     async def start(self) -> None:
-        await self._cascade("")
+        await self._cascade("", "classifier")
 
     async def score(self, request: calls.ScoreRequest) -> calls.ScoreResponse:
-        cascade = await self._cascade(request.model)
+        cascade = await self._cascade(request.model, "signal" if request.signal else "classifier")
         chosen = cascade.recipe
         thresholds = {str(point): value for point, value in chosen.manifest.calibration.thresholds.items()}
         scores = await cascade.score(request.pairs, screened=request.screened)
@@ -48,15 +49,21 @@ class Scorer:
         )
 
     def _recipes(self) -> dict[str, Recipe]:
-        return recipe.readable(self._settings.home, "classifier") | {self._default.name: self._default}
+        found = recipe.readable(self._settings.home) | {self._default.name: self._default}
+        return {name: item for name, item in found.items() if item.manifest.kind != "embedder"}
 
-    async def _cascade(self, name: str) -> Cascade:
+    async def _cascade(self, name: str, kind: Kind) -> Cascade:
         name = name or self._default.name
-        if name not in self._loaded:
+        if name not in self._loaded or self._loaded[name].recipe.manifest.kind != kind:
+            recipes = {key: item for key, item in self._recipes().items() if item.manifest.kind == kind}
+            if name not in recipes:
+                choices = (
+                    ", ".join(recipes) or "those that `claimsieve train` has made, of which there are none"
+                )
+                raise InvalidArgumentError(
+                    f"must be one of {choices}", "signals" if kind == "signal" else "stance_model"
+                )
             if name not in self._loading or self._loading[name].done():
-                recipes = self._recipes()
-                if name not in recipes:
-                    raise InvalidArgumentError(f"must be one of {', '.join(recipes)}", "stance_model")
                 self._loading[name] = asyncio.create_task(
                     self._load(recipes[name]), context=contextvars.Context()
                 )
@@ -64,10 +71,21 @@ class Scorer:
             await asyncio.shield(self._loading[name])
         return self._loaded[name]
 
+    async def _classifier(self, name: str) -> Classifier:
+        classifier = (await self._cascade(name, "classifier")).classifier
+        assert isinstance(classifier, Classifier)
+        return classifier
+
     async def _load(self, chosen: Recipe) -> None:
+        if chosen.manifest.kind == "signal":
+            signal = await SignalModel.load(chosen, self._settings, self._classifier)
+            self._loaded[chosen.name] = Cascade(chosen, signal, None, self._settings.cache_size)
+            return
         screen = chosen.screen if self._settings.screen else None
         loading = (asyncio.to_thread(load, part, self._settings) for part in (chosen, screen) if part)
         classifier, *screens = map(Classifier, await gather(*loading))
         if chosen.manifest.input == "pair" and set(chosen.manifest.labels) != set(Sentiment):
             await check_labels(classifier)
-        self._loaded[chosen.name] = Cascade(classifier, next(iter(screens), None), self._settings.cache_size)
+        self._loaded[chosen.name] = Cascade(
+            chosen, classifier, next(iter(screens), None), self._settings.cache_size
+        )

@@ -19,6 +19,7 @@ from claimsieve.types import (
     RetrievalMethod,
     SentimentQuery,
     SentimentResult,
+    Signal,
     StanceResult,
     Timings,
     Verdict,
@@ -43,6 +44,7 @@ class ClassifyResponse:
     threshold: float
     timings: Timings
     shadow_matches: tuple[Match, ...] = ()
+    signals: Mapping[str, Signal] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,6 +72,7 @@ class ScoreRequest:
     pairs: tuple[Pair, ...]
     model: str = ""
     screened: bool = False
+    signal: bool = False
 
 
 @dataclass(frozen=True, slots=True)

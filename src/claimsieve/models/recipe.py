@@ -2,6 +2,9 @@
 
 import hashlib
 import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,12 +26,14 @@ ADAPTER = "adapter.safetensors"
 REFERENCES = "references.json"
 TOKENIZER = "tokenizer.json"
 SCREEN = "screen"
+ENCODER = "encoder"
+VOCABULARIES = "vocabularies.json"
 CARD = "README.md"
 BASE_WEIGHTS = "model.safetensors"
 
 BUILT_IN = Path(__file__).parent / "recipes"
 
-Kind = Literal["embedder", "classifier"]
+Kind = Literal["embedder", "classifier", "signal"]
 
 
 class _Frozen(BaseModel):
@@ -74,6 +79,17 @@ class Blend(_Frozen):
     """A post with no cosine this high is irrelevant, with no further look."""
 
 
+class Member(_Frozen):
+    """One of a signal's methods. Its weights are those of the adapter whose names begin with `method`."""
+
+    method: str
+    model: str = ""
+    """The installed recipe that it runs on, if any."""
+    weights_digest: str = ""
+    """Of that recipe when the signal was trained."""
+    calibration: Calibration = Calibration()
+
+
 class Manifest(_Frozen):
     format_version: int = FORMAT_VERSION
     kind: Kind
@@ -85,15 +101,23 @@ class Manifest(_Frozen):
     """A classifier reads a longer post's opening and the sentences nearest the claim."""
     reads_context: bool = False
     labels: tuple[str, ...] = ()
+    heads: int = 1
+    """The labels are this many equal groups, each with probabilities of its own."""
+    narratives: dict[str, str] = {}
+    """A signal's, with their definitions. Each gets one of the labels."""
+    members: tuple[Member, ...] = ()
+    """A signal's. Several vote."""
     calibration: Calibration = Calibration()
     pooling: Literal["mean", "cls"] = "mean"
     blend: Blend | None = None
 
     def write(self, folder: Path) -> None:
-        unused = {"pooling", "blend"}
-        if self.kind == "embedder":
-            unused = {"max_chars", "reads_context", "labels", "calibration"}
-        text = self.model_dump_json(indent=2, exclude=unused, exclude_none=True)
+        used = {
+            "embedder": {"pad_id", "pooling", "blend"},
+            "classifier": {"pad_id", "max_chars", "reads_context", "labels", "heads", "calibration"},
+            "signal": {"max_chars", "labels", "narratives", "members"},
+        }[self.kind] | {"format_version", "kind", "input", "base", "max_tokens"}
+        text = self.model_dump_json(indent=2, include=used, exclude_none=True)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
@@ -116,11 +140,26 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        return f"{self.folder.parent.name}/{SCREEN}" if self.folder.name == SCREEN else self.folder.name
+        parent = self.folder.parent
+        return f"{parent.name}/{self.folder.name}" if (parent / MANIFEST).exists() else self.folder.name
 
     @cached_property
     def screen(self) -> "Recipe | None":
-        return Recipe.from_folder(self.folder / SCREEN) if (self.folder / SCREEN).is_dir() else None
+        return self._inner(SCREEN)
+
+    @cached_property
+    def encoder(self) -> "Recipe | None":
+        return self._inner(ENCODER)
+
+    def graphs(self, home: Path) -> list["Recipe"]:
+        """The recipes that must be prepared for this one to run."""
+        if self.manifest.kind != "signal":
+            return [self, *filter(None, [self.screen])]
+        named = [find(member.model, home) for member in self.manifest.members if member.model]
+        return [*named, *filter(None, [self.encoder])]
+
+    def _inner(self, name: str) -> "Recipe | None":
+        return Recipe.from_folder(self.folder / name) if (self.folder / name).is_dir() else None
 
     @cached_property
     def weights_digest(self) -> str:
@@ -128,7 +167,7 @@ class Recipe:
         digest = hashlib.sha256(
             self.manifest.model_dump_json(include={"base", "max_tokens", "pooling"}).encode()
         )
-        for name in (GRAPH, ADAPTER, TOKENIZER):
+        for name in (GRAPH, ADAPTER, TOKENIZER, VOCABULARIES):
             if (self.folder / name).exists():
                 digest.update((self.folder / name).read_bytes())
         return digest.hexdigest()[:12]
@@ -138,13 +177,26 @@ class Recipe:
         parts = (
             self.weights_digest,
             self.manifest.model_dump_json(),
-            self.screen.version if self.screen else "",
+            *(part.version for part in (self.screen, self.encoder) if part),
         )
         return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
 
     @cached_property
     def label(self) -> str:
         return f"{self.name}@{self.version}"
+
+
+@contextmanager
+def drafted(folder: Path) -> Iterator[Path]:
+    """An empty folder, which takes the place of `folder` once it is complete."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        draft = Path(scratch) / "recipe"
+        draft.mkdir()
+        yield draft
+        if folder.exists():
+            folder.rename(Path(scratch) / "old")
+        draft.rename(folder)
 
 
 def user_recipes(home: Path) -> Path:

@@ -56,6 +56,11 @@ def _enum_numbers(kind: type[StrEnum], field: FieldDescriptor) -> dict[StrEnum, 
     return {member: field.enum_type.values_by_name[prefix + member.name].number for member in kind}
 
 
+def _map_values(field: FieldDescriptor) -> FieldDescriptor:
+    assert field.message_type is not None
+    return field.message_type.fields_by_name["value"]
+
+
 def _same(value: T) -> T:
     return value
 
@@ -72,6 +77,9 @@ def _write_value(hint: Any, field: FieldDescriptor) -> Converter:
     if get_origin(hint) is tuple:
         write = _write_value(get_args(hint)[0], field)
         return lambda items: [write(item) for item in items]
+    if get_origin(hint) is not None and is_dataclass(get_args(hint)[1]):
+        write = _write_value(get_args(hint)[1], _map_values(field))
+        return lambda items: {key: write(item) for key, item in items.items()}
     if isinstance(hint, type) and is_dataclass(hint):
         return _writer(hint, field.message_type)
     if field.enum_type is not None:
@@ -111,6 +119,9 @@ def _read_value(hint: Any, field: FieldDescriptor) -> Converter:
     if get_origin(hint) is tuple:
         read = _read_value(get_args(hint)[0], field)
         return lambda items: tuple(map(read, items))
+    if get_origin(hint) is not None and is_dataclass(get_args(hint)[1]):
+        read = _read_value(get_args(hint)[1], _map_values(field))
+        return lambda items: {key: read(items[key]) for key in sorted(items)}
     if get_origin(hint) is not None:
         return dict
     if isinstance(hint, type) and is_dataclass(hint):

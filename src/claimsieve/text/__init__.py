@@ -4,7 +4,7 @@
 """
 
 from claimsieve.text.cleaning import clean, cleaned_pair, warm_up
-from claimsieve.text.content import has_content
+from claimsieve.text.content import has_content, own_text
 from claimsieve.text.copies import OPENING_CHARS, Fingerprint
 from claimsieve.text.excerpts import focus
 from claimsieve.text.language import is_foreign
@@ -22,6 +22,7 @@ __all__ = [
     "focus",
     "has_content",
     "is_foreign",
+    "own_text",
     "split_passages",
     "terms",
     "warm_up",

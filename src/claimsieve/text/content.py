@@ -3,7 +3,9 @@
 import re
 from itertools import islice
 
+from claimsieve import limits
 from claimsieve.text.emojis import without_emoji_names
+from claimsieve.types import Post
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 # Thai and Lao, Burmese, Khmer, kana and Han: scripts written without spaces.
@@ -21,3 +23,11 @@ def has_content(cleaned: str) -> bool:
     # Letters held down, as in "loooooool" or "hahahaha", do not make a word longer.
     is_long = len(words[0]) >= _SHORTEST_LONE_WORD and len(set(words[0].lower())) > 4
     return is_long or bool(_UNSPACED_PHRASE.search(text))
+
+
+def own_text(post: Post) -> str:
+    return (
+        "\n\n".join([post.text, *(extra.text for extra in post.extra)])[: limits.POST_CHARS]
+        if post.extra
+        else post.text
+    )

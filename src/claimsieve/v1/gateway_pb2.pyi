@@ -291,6 +291,7 @@ class ClassifyOptions(_message.Message):
     BACKFILL_FIELD_NUMBER: _builtins.int
     ENTRIES_FIELD_NUMBER: _builtins.int
     NO_CUTOFF_FIELD_NUMBER: _builtins.int
+    SIGNALS_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The stored bank to use. Empty for the default."""
     max_matches: _builtins.int
@@ -323,6 +324,10 @@ class ClassifyOptions(_message.Message):
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[_bank_pb2.Entry]:
         """Up to five entries to use instead of a bank. Nothing is stored."""
 
+    @_builtins.property
+    def signals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 16 of the team's own classifiers to run as well. They never change the verdict."""
+
     def __init__(
         self,
         *,
@@ -339,10 +344,11 @@ class ClassifyOptions(_message.Message):
         backfill: _builtins.bool = ...,
         entries: _abc.Iterable[_bank_pb2.Entry] | None = ...,
         no_cutoff: _builtins.bool = ...,
+        signals: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "backfill", b"backfill", "bank", b"bank", "entries", b"entries", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "no_cutoff", b"no_cutoff", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_threshold", b"_threshold", "backfill", b"backfill", "bank", b"bank", "entries", b"entries", "entry_ids", b"entry_ids", "max_matches", b"max_matches", "min_revision", b"min_revision", "no_cutoff", b"no_cutoff", "operating_point", b"operating_point", "preview", b"preview", "retrieval_method", b"retrieval_method", "signals", b"signals", "stance_model", b"stance_model", "tags", b"tags", "threshold", b"threshold"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__threshold: _TypeAlias = _typing.Literal["threshold"]  # noqa: Y015
     _WhichOneofArgType__threshold: _TypeAlias = _typing.Literal["_threshold", b"_threshold"]  # noqa: Y015
@@ -549,6 +555,64 @@ class Timings(_message.Message):
 Global___Timings: _TypeAlias = Timings  # noqa: Y015
 
 @_typing.final
+class Signal(_message.Message):
+    """The answer of one of the team's own classifiers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ProbabilitiesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    PROBABILITIES_FIELD_NUMBER: _builtins.int
+    NARRATIVES_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """One of its labels; with narratives, the highest level of any. Empty for a post with no text."""
+    model: _builtins.str
+    """The classifier's name and version."""
+    @_builtins.property
+    def probabilities(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """By label; with narratives, those of the one that set the level."""
+
+    @_builtins.property
+    def narratives(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Narrative]:
+        """Those that the post promotes or discusses."""
+
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        probabilities: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        narratives: _abc.Iterable[_common_pb2.Narrative] | None = ...,
+        model: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["label", b"label", "model", b"model", "narratives", b"narratives", "probabilities", b"probabilities"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Signal: _TypeAlias = Signal  # noqa: Y015
+
+@_typing.final
 class ClassifyResponse(_message.Message):
     """The verdict on one post."""
 
@@ -574,6 +638,27 @@ class ClassifyResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class SignalsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Signal: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Signal | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
@@ -584,6 +669,7 @@ class ClassifyResponse(_message.Message):
     THRESHOLD_FIELD_NUMBER: _builtins.int
     TIMINGS_FIELD_NUMBER: _builtins.int
     SHADOW_MATCHES_FIELD_NUMBER: _builtins.int
+    SIGNALS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The post's id."""
     verdict: Global___Verdict.ValueType
@@ -614,6 +700,10 @@ class ClassifyResponse(_message.Message):
     def shadow_matches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Match]:
         """Matches on entries in shadow. They have no part in the verdict or the score."""
 
+    @_builtins.property
+    def signals(self) -> _containers.MessageMap[_builtins.str, Global___Signal]:
+        """By the names that were asked for."""
+
     def __init__(
         self,
         *,
@@ -627,10 +717,11 @@ class ClassifyResponse(_message.Message):
         threshold: _builtins.float = ...,
         timings: Global___Timings | None = ...,
         shadow_matches: _abc.Iterable[Global___Match] | None = ...,
+        signals: _abc.Mapping[_builtins.str, Global___Signal] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bank", b"bank", "score", b"score", "timings", b"timings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bank", b"bank", "id", b"id", "matches", b"matches", "models", b"models", "reason", b"reason", "score", b"score", "shadow_matches", b"shadow_matches", "threshold", b"threshold", "timings", b"timings", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "bank", b"bank", "id", b"id", "matches", b"matches", "models", b"models", "reason", b"reason", "score", b"score", "shadow_matches", b"shadow_matches", "signals", b"signals", "threshold", b"threshold", "timings", b"timings", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015

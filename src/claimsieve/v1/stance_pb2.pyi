@@ -28,10 +28,13 @@ class ScoreRequest(_message.Message):
     PAIRS_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     SCREENED_FIELD_NUMBER: _builtins.int
+    SIGNAL_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """Empty for the service's default."""
     screened: _builtins.bool
     """Let the model's screen, if it has one, answer for the pairs that are plainly unrelated."""
+    signal: _builtins.bool
+    """Whether `model` names a signal. Neither kind can be used as the other."""
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Pair]:
         """The texts."""
@@ -42,10 +45,11 @@ class ScoreRequest(_message.Message):
         pairs: _abc.Iterable[_common_pb2.Pair] | None = ...,
         model: _builtins.str = ...,
         screened: _builtins.bool = ...,
+        signal: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "pairs", b"pairs", "screened", b"screened"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "pairs", b"pairs", "screened", b"screened", "signal", b"signal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -79,21 +83,27 @@ class Score(_message.Message):
 
     PROBABILITIES_FIELD_NUMBER: _builtins.int
     SHORTENED_FIELD_NUMBER: _builtins.int
+    NARRATIVES_FIELD_NUMBER: _builtins.int
     shortened: _builtins.bool
     """True when the pair was too long for the model, which read the parts nearest the claim."""
     @_builtins.property
     def probabilities(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """By label; they sum to 1."""
 
+    @_builtins.property
+    def narratives(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Narrative]:
+        """For a signal with narratives, those that the text promotes or discusses."""
+
     def __init__(
         self,
         *,
         probabilities: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         shortened: _builtins.bool = ...,
+        narratives: _abc.Iterable[_common_pb2.Narrative] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["probabilities", b"probabilities", "shortened", b"shortened"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["narratives", b"narratives", "probabilities", b"probabilities", "shortened", b"shortened"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

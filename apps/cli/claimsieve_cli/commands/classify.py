@@ -31,6 +31,10 @@ def classify(
     min_revision: Annotated[
         int, Option(min=0, help="Answer from at least this revision of the bank.", show_default=False)
     ] = 0,
+    signals: Annotated[
+        list[str] | None,
+        Option("--signal", metavar="NAME", help="Also run this classifier of your own. May be repeated."),
+    ] = None,
     report: options.Report = None,
     input_format: options.InputFormat = None,
     text_column: options.TextColumn = None,
@@ -44,6 +48,7 @@ def classify(
     """Say which misconceptions each post touches, and whether it spreads or refutes them."""
     source = rows.post_source(texts, input, text_column, id_column, input_format)
     entries = backend.bank_file(bank, claim_column, bank_id_column)
+    named = tuple(signals or ())
     scope = (bank_name, tuple(tags or ()), tuple(entry_ids or ()))
     chosen = ClassifyOptions(
         *scope,
@@ -54,6 +59,7 @@ def classify(
         threshold,
         min_revision,
         backfill=backfill,
+        signals=named,
     )
 
     from claimsieve_workbench.summary import Summary
@@ -72,7 +78,7 @@ def classify(
             await rows.run(
                 source,
                 verdicts.classifying(gateway, chosen, summary.add if report else lambda *_: None),
-                Output(format, verdicts.LAYOUT),
+                Output(format, verdicts.layout(named)),
             )
 
     try:

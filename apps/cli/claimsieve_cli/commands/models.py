@@ -52,7 +52,10 @@ def _defaults() -> list[str]:
     from claimsieve_retriever.settings import RetrieverSettings
     from claimsieve_stance.settings import StanceSettings
 
-    return [backend.settings(RetrieverSettings).embedder, backend.settings(StanceSettings).stance_model]
+    return [
+        backend.settings(RetrieverSettings).chosen_embedder(),
+        backend.settings(StanceSettings).stance_model,
+    ]
 
 
 @app.command("list")
@@ -71,7 +74,10 @@ def list_models(format: options.Format = None, device: options.DeviceName = None
             "kind": found.manifest.kind,
             "version": found.version,
             "default": name in defaults,
-            "prepared": prepared_folder(found, target, settings.model_cache).exists(),
+            "prepared": all(
+                prepared_folder(part, target, settings.model_cache).exists()
+                for part in found.graphs(settings.home)
+            ),
             "base": found.manifest.base and found.manifest.base.source,
             "folder": str(found.folder),
         }
@@ -107,7 +113,7 @@ def prepare(
     chosen = list(recipe.installed(settings.home)) if all else names or _defaults()
     folders = {sha256(base_file(str(base), None, recipe.BASE_WEIGHTS)): base for base in bases or ()}
     for found in [recipe.find(name, settings.home) for name in chosen]:
-        for part in filter(None, (found, found.screen)):
+        for part in found.graphs(settings.home):
             needed = part.manifest.base
             if folders and needed and needed.sha256 not in folders:
                 raise InvalidArgumentError(
@@ -115,6 +121,29 @@ def prepare(
                 )
             folder = prepare_model(part, settings, folders.get(needed.sha256) if needed else None)
             say(f"Model {part.name} is ready in {folder}")
+
+
+@app.command()
+def use(
+    embedder: Annotated[str, Argument(help="An embedder's name, or its recipe's folder.")],
+    device: options.DeviceName = None,
+) -> None:
+    """Make it the embedder. A running retriever indexes anew, and serves the old index meanwhile."""
+    from claimsieve.files import replacing
+    from claimsieve.models import recipe
+    from claimsieve.models.prepare import prepare as prepare_model
+    from claimsieve_retriever.settings import RetrieverSettings
+
+    settings = backend.settings(RetrieverSettings, device=device)
+    found = recipe.find(embedder, settings.home, "embedder")
+    prepare_model(found, settings)
+    settings.home.mkdir(parents=True, exist_ok=True)
+    with replacing(settings.choice_file) as file:
+        file.write((embedder if embedder in recipe.installed(settings.home) else str(found.folder)).encode())
+    say(
+        f"The embedder is now {found.label}"
+        + (", except where CLAIMSIEVE_EMBEDDER is set." if settings.embedder else ".")
+    )
 
 
 @app.command()

@@ -4,8 +4,6 @@ import gzip
 import hashlib
 import io
 import json
-import shutil
-import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -46,10 +44,7 @@ def write_recipe(
     graph = _trace(_without_lora(model), manifest)
     base, weights = _base(source)
     adapter |= _empty(graph, weights)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        draft = Path(scratch) / "recipe"
-        draft.mkdir()
+    with recipe.drafted(folder) as draft:
         (draft / recipe.GRAPH).write_bytes(gzip.compress(graph.SerializeToString(), mtime=0))
         (draft / recipe.ADAPTER).write_bytes(save(adapter))
         (draft / recipe.REFERENCES).write_text(json.dumps(references) + "\n", encoding="utf-8")
@@ -57,9 +52,6 @@ def write_recipe(
         if base is None or optional_base_file(source, recipe.TOKENIZER) is None:
             tokenizer.backend_tokenizer.save(str(draft / recipe.TOKENIZER))
         manifest.model_copy(update={"base": base, "pad_id": tokenizer.pad_token_id}).write(draft)
-        if folder.exists():
-            folder.rename(Path(scratch) / "old")
-        shutil.move(draft, folder)
 
 
 def _without_lora(model: Any) -> Any:

@@ -1,7 +1,9 @@
 """What a training run can be told, through a TOML file or flags."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
@@ -32,11 +34,17 @@ class TrainSettings(BaseModel):
     settles_from: float = Field(Calibration().settles_from, gt=0.5, le=1)
 
     @classmethod
-    def from_file(cls, path: Path | None, default_base: str, **flags: Any) -> Self:
+    def from_file(
+        cls,
+        path: Path | None,
+        default_base: str,
+        defaults: Mapping[str, Any] = MappingProxyType({}),
+        **flags: Any,
+    ) -> Self:
         try:
             stored = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
             return cls(
-                **{"base": default_base}
+                **{"base": default_base, **defaults}
                 | stored
                 | {name: value for name, value in flags.items() if value is not None}
             )

@@ -65,7 +65,7 @@ def train_stance(run: Run) -> None:
     checkpoint = run.checkpoint()
     fit(network, _batches(run, tokens), loss_of, settings, checkpoint)
 
-    logits = _predict(trainee, [cleaned_pair(item.pair) for item in run.validation], device)
+    logits = predict(trainee, [cleaned_pair(item.pair) for item in run.validation], device)
     right = _allowed(run.validation, run)
     calibration = calibrate(logits, right)
     calibration = calibration.model_copy(
@@ -139,7 +139,7 @@ def _batches(run: Run, tokens: Sequence[Tokens]) -> list[Batch]:
 
 
 @torch.no_grad()
-def _predict(trainee: Trainee, pairs: Sequence[Pair], device: torch.device) -> Floats:
+def predict(trainee: Trainee, pairs: Sequence[Pair], device: torch.device) -> Floats:
     tokens, network = _encode(trainee, pairs), trainee.network(device).eval()
     waiting = sorted(range(len(tokens)), key=lambda row: len(tokens[row].ids))
     logits = np.zeros((len(tokens), len(trainee.manifest.labels)), np.float32)
@@ -156,4 +156,4 @@ def _teacher_view(run: Run, name: str, pairs: Sequence[Pair], device: torch.devi
     log.info("Asking the teacher %s", name)
     recipe.find(name, run.machine.home, "classifier")
     teacher = open_trainee(TrainSettings(base=name), "classifier", run.machine.home, run.outputs)
-    return softmax(teacher.manifest.calibration.apply(_predict(teacher, pairs, device)))
+    return softmax(teacher.manifest.calibration.apply(predict(teacher, pairs, device)))

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from claimsieve import calls, limits
 from claimsieve.bulk import classify_all, in_batches
 from claimsieve.errors import ClaimsieveError, NotFoundError, ResourceExhaustedError
+from claimsieve.text import own_text
 from claimsieve.types import ClassifyOptions, Example, Post
-from claimsieve_workbench.pile import Pile, own_text
+from claimsieve_workbench.pile import Pile
 from claimsieve_workbench.question import Question
 from claimsieve_workbench.search import Finding, best_first, search
 from claimsieve_workbench.shelf import Collection, Mark
@@ -69,7 +70,9 @@ class Run:
     def as_examples(self, marks: Mapping[int, Mark]) -> tuple[tuple[Example, ...], tuple[Example, ...]]:
         """Where copies of one text are marked both ways, the cautious mark stands."""
         posts = {
-            row: _example(self.pile.posts[row]) for row in marks if own_text(self.pile.posts[row]).strip()
+            row: self._example(self.pile.posts[row])
+            for row in marks
+            if own_text(self.pile.posts[row]).strip()
         }
         wrong = tuple(post for row, post in posts.items() if marks[row] is not Mark.RIGHT)
         ruled_out = {post.text for post in wrong}
@@ -90,6 +93,14 @@ class Run:
             for post, response in zip(batch, responses, strict=True):
                 self.summary.add(post, response)
             self.progress = ("Classifying", self.summary.verdicts.total(), len(posts))
+
+    def _example(self, post: Post) -> Example:
+        """A row's number would be other files' too, and purging it would erase their posts as well."""
+        rows = self.collection.size + self.collection.skipped
+        numbered = post.id.isdecimal() and int(post.id) <= rows
+        return Example(
+            "" if numbered else post.id, own_text(post).replace("\0", "")[: limits.EXAMPLE_CHARS].strip()
+        )
 
     def _moved(self, step: str, done: int, total: int) -> None:
         self.progress = (step, done, total)
@@ -139,7 +150,3 @@ class Runs:
 async def cancel(run: Run) -> None:
     if run.task and run.task.cancel():
         await asyncio.wait([run.task])
-
-
-def _example(post: Post) -> Example:
-    return Example(post.id, own_text(post).replace("\0", "")[: limits.EXAMPLE_CHARS].strip())

@@ -71,7 +71,7 @@ class Visit:
         session = self.console.sessions.get(self.key)
         if session is None or time.monotonic() - session.seen > _IDLE_SECONDS:
             session = Session(self.console.token, self.console.bank)
-        self.session = session
+        self.session: Session = session
 
     @property
     def csrf(self) -> str:

@@ -9,6 +9,6 @@ configMapGenerator:
     behavior: merge
     literals:
       - CLAIMSIEVE_DEVICE=cpu
-      # Each of the two gateways lets through half of what one alone would.
-      - CLAIMSIEVE_RUNNING_POSTS=16
+      # Less than for one gateway alone, since several feed the same replicas.
+      - CLAIMSIEVE_RUNNING_POSTS=8
       - CLAIMSIEVE_QUEUED_CALLS=128

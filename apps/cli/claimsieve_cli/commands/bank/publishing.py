@@ -93,7 +93,7 @@ class _Flagged(Output):
     """Leaves out the posts that no entry touches, and counts all."""
 
     def __init__(self, format: options.OutputFormat | None) -> None:
-        super().__init__(format, verdicts.LAYOUT)
+        super().__init__(format, verdicts.layout())
         self.counts: Counter[str] = Counter()
 
     def write(self, lines: Sequence[Line], texts: Sequence[str] = ()) -> None:

@@ -1,4 +1,4 @@
-"""Sentiment, and the ways of searching."""
+"""Sentiment, the ways of searching, and a team's own classifiers."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ from typer import Context, Option, Typer
 
 from claimsieve.sentiment import DEFAULT_MODEL
 from claimsieve_cli import backend, options, questions
-from claimsieve_cli.commands.evaluate.running import Json, LabelColumn, Sample, Seed, deliver, run
+from claimsieve_cli.commands.evaluate.running import Json, Sample, Seed, deliver, run
 
 app = Typer()
 
@@ -24,7 +24,7 @@ def sentiment(
     json: Json = None,
     report: options.Report = None,
     text_column: options.TextColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     server: options.Server = None,
     device: options.DeviceName = None,
 ) -> None:
@@ -67,7 +67,7 @@ def search(
     json: Json = None,
     report: options.Report = None,
     text_column: options.TextColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     server: options.Server = None,
     device: options.DeviceName = None,
 ) -> None:
@@ -85,3 +85,39 @@ def search(
         lambda asker: compare_methods(asker, pile, wanted, question, seed),
     )
     deliver(found, json, report)
+
+
+@app.command()
+def signal(
+    context: Context,
+    input: Annotated[
+        Path, Option("--input", "-i", metavar="FILE", help="Labelled posts, as `train` takes them.")
+    ],
+    signal: Annotated[str, Option(metavar="NAME", help="A classifier of your own.")],
+    definitions: Annotated[Path | None, Option(metavar="FILE", help="Its narratives, if it has any.")] = None,
+    bank_name: options.BankName = "",
+    seed: Seed = 0,
+    json: Json = None,
+    report: options.Report = None,
+    text_column: options.TextColumn = None,
+    label_column: options.LabelColumn = None,
+    server: options.Server = None,
+    device: options.DeviceName = None,
+) -> None:
+    """Score a classifier of your own through Classify: F1, MCC and confusion."""
+    from claimsieve_lab.evaluation.signal import evaluate_signal
+    from claimsieve_lab.labelled import read_labelled_posts
+    from claimsieve_lab.signals.task import classifier_task, narrative_task, read_definitions
+
+    columns = {"text_column": text_column, "label_column": label_column}
+    if definitions:
+        task = narrative_task(read_definitions(definitions), input, **columns)
+    else:
+        task = classifier_task(read_labelled_posts(input, **columns))
+    # The verdicts are not looked at, so here no bank need be searched.
+    opening = backend.open_gateway(server, device, None if server else backend.BankFile("none", ()))
+    deliver(
+        run(context, opening, lambda asker: evaluate_signal(asker, task, signal, bank_name, seed)),
+        json,
+        report,
+    )

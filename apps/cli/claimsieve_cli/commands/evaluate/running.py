@@ -26,7 +26,6 @@ Bodies = Annotated[
 ]
 Sample = Annotated[int | None, Option(min=1, metavar="N", help="Score a random sample of this size.")]
 Seed = Annotated[int, Option(min=0, help="For the sample, the intervals and the disguises.")]
-LabelColumn = Annotated[str | None, Option(help="The column with the labels.", rich_help_panel=FILES)]
 VariantColumn = Annotated[
     str | None,
     Option(help="The bank's column with another wording; title by default.", rich_help_panel=FILES),

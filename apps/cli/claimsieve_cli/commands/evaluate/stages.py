@@ -1,11 +1,15 @@
 """Stance, retrieval and the pipeline."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option, Typer
 
+from claimsieve import calls
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.types import ClassifyOptions, OperatingPoint, RetrievalMethod
 from claimsieve_cli import backend, options
@@ -14,7 +18,6 @@ from claimsieve_cli.commands.evaluate.running import (
     INPUT,
     Bodies,
     Json,
-    LabelColumn,
     NoVariants,
     Sample,
     Seed,
@@ -22,11 +25,17 @@ from claimsieve_cli.commands.evaluate.running import (
     deliver,
     run,
 )
+from claimsieve_cli.extras import require_training
 
 if TYPE_CHECKING:
     from claimsieve_lab.evaluation.cases import Case
+    from claimsieve_lab.labelled import LabelledPair
 
 app = Typer()
+
+
+class _Baseline(StrEnum):
+    BERTSCORE_SBERT = "bertscore-sbert"
 
 
 @app.command()
@@ -35,13 +44,20 @@ def stance(
     input: Annotated[Path, INPUT],
     bodies: Bodies = None,
     model: options.StanceModel = "",
+    baseline: Annotated[
+        _Baseline | None, Option(help="Score a published set-up instead. It needs --fit.")
+    ] = None,
+    fit: Annotated[
+        Path | None, Option(metavar="FILE", help="Other labelled pairs, to fit the baseline on.")
+    ] = None,
+    embedder: options.Embedder = "",
     sample: Sample = None,
     seed: Seed = 0,
     json: Json = None,
     report: options.Report = None,
     text_column: options.TextColumn = None,
     claim_column: options.ClaimColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     group_column: Annotated[
         str | None, Option(help="The column to break the figures down by.", rich_help_panel=FILES)
     ] = None,
@@ -56,9 +72,15 @@ def stance(
     columns = {"text_column": text_column, "claim_column": claim_column, "label_column": label_column}
     whole = read_labelled(input, bodies=bodies, group_column=group_column, **columns)
     labelled = replace(whole, pairs=cases.sample(whole.pairs, sample, seed))
+    if bool(baseline) != bool(fit) or (baseline and (server or model)) or (embedder and not baseline):
+        raise InvalidArgumentError(
+            "--baseline goes with --fit and --embedder, and not with --model or --server"
+        )
     found = run(
         context,
-        backend.open_gateway(server, device, model=model, retriever=False),
+        _baseline(read_labelled(fit, bodies=None, **columns).pairs, embedder, device)
+        if fit
+        else backend.open_gateway(server, device, model=model, retriever=False),
         lambda asker: evaluate_stance(asker, labelled, model=model if server else "", seed=seed),
     )
     deliver(found, json, report)
@@ -77,6 +99,7 @@ def retrieval(
     bank: options.BankFile = None,
     bank_name: options.BankName = "",
     method: options.Method = RetrievalMethod.HYBRID,
+    embedder: options.Embedder = "",
     sample: Sample = None,
     seed: Seed = 0,
     json: Json = None,
@@ -85,27 +108,22 @@ def retrieval(
     no_variants: NoVariants = False,
     text_column: options.TextColumn = None,
     claim_column: options.ClaimColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     server: options.Server = None,
     device: options.DeviceName = None,
 ) -> None:
     """Score the ranking alone: Hits@k, MRR and MAP@k."""
     from claimsieve_lab.evaluation import cases
     from claimsieve_lab.evaluation.retrieval import evaluate_retrieval
-    from claimsieve_lab.labelled import read_labelled
 
-    if qrels is None:
-        columns = {"text_column": text_column, "claim_column": claim_column, "label_column": label_column}
-        posts = cases.from_pairs(read_labelled(input, bodies=bodies, **columns).pairs)
-    elif bank or bank_name or server:
-        posts = cases.from_qrels(cases.read_all_posts(input, text_column), qrels)
-    else:
-        raise InvalidArgumentError("names claims by id, so it needs --bank or --bank-name", "--qrels")
-    entries, posts = _bank(posts, bank, bool(bank_name or server), variant_column, no_variants)
+    columns = {"text_column": text_column, "claim_column": claim_column, "label_column": label_column}
+    entries, posts = retrieval_cases(
+        input, qrels, bank, bodies, bool(bank_name or server), variant_column, no_variants, **columns
+    )
     posts = cases.sample(posts, sample, seed)
     found = run(
         context,
-        backend.open_gateway(server, device, entries, stance=False),
+        backend.open_gateway(server, device, entries, stance=False, embedder=embedder),
         lambda asker: evaluate_retrieval(asker, posts, bank=bank_name, method=method, seed=seed),
     )
     deliver(found, json, report)
@@ -142,7 +160,7 @@ def pipeline(
     no_variants: NoVariants = False,
     text_column: options.TextColumn = None,
     claim_column: options.ClaimColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     server: options.Server = None,
     device: options.DeviceName = None,
 ) -> None:
@@ -177,6 +195,45 @@ def pipeline(
         ),
     )
     deliver(found, json, report)
+
+
+def retrieval_cases(
+    input: Path,
+    qrels: Path | None,
+    bank: Path | None,
+    bodies: Path | None = None,
+    stored: bool = False,
+    variant_column: str | None = None,
+    no_variants: bool = False,
+    **columns: str | None,
+) -> tuple[backend.BankFile | None, list["Case"]]:
+    from claimsieve_lab.evaluation import cases
+    from claimsieve_lab.labelled import read_labelled
+
+    if qrels is None:
+        posts = cases.from_pairs(read_labelled(input, bodies=bodies, **columns).pairs)
+    elif bank or stored:
+        posts = cases.from_qrels(cases.read_all_posts(input, columns.get("text_column")), qrels)
+    else:
+        raise InvalidArgumentError("names claims by id, so it needs --bank or --bank-name", "--qrels")
+    return _bank(posts, bank, stored, variant_column, no_variants)
+
+
+@asynccontextmanager
+async def _baseline(
+    fit: list["LabelledPair"], embedder: str, device: str | None
+) -> AsyncIterator[calls.GatewayService]:
+    require_training()
+    from claimsieve.models.embedder import Embedder
+    from claimsieve.models.prepare import load
+    from claimsieve_gateway.gateway import Gateway
+    from claimsieve_lab.evaluation.baseline import Baseline
+    from claimsieve_retriever.settings import RetrieverSettings
+
+    machine = backend.settings(RetrieverSettings, device=device, embedder=embedder)
+    yield Gateway(
+        backend.UNUSED, await Baseline.from_pairs(Embedder(load(machine.embedder_recipe(), machine)), fit)
+    )
 
 
 def _bank(

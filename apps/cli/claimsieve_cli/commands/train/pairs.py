@@ -1,38 +1,24 @@
+"""Models that read a pair of texts: stance and sentiment."""
+
 from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option, Typer
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import read_pairs
+from claimsieve.files import pair_columns, read_rows, read_whole, to_pair
 from claimsieve.types import Pair
 from claimsieve_cli import backend, options
 from claimsieve_cli.commands.models import Folder, Name, Overwrite, recipe_destination
+from claimsieve_cli.commands.train.flags import Base, Epochs, Seed, SettingsFile
 from claimsieve_cli.extras import require_training
 from claimsieve_cli.terminal import say
 
 app = Typer()
 
-SettingsFile = Annotated[
-    Path | None, Option("--settings", exists=True, help="A TOML file of training settings.")
-]
-Base = Annotated[
-    str | None, Option(help="A recipe to go on from, a hub name or a folder. By default, the default model.")
-]
-Epochs = Annotated[int | None, Option(help="Passes over the data; 3 by default.")]
-Seed = Annotated[int | None, Option(help="Fixes the order of the pairs and the first weights; 0 by default.")]
-LabelColumn = Annotated[
-    str | None, Option(help="The column with the labels.", rich_help_panel="Reading files")
-]
-
 
 def _unlabelled(path: Path) -> list[Pair]:
-    pairs = []
-    for record in read_pairs(path):
-        if record.value is None:
-            raise InvalidArgumentError(f"line {record.line}: {record.error}", str(path))
-        pairs.append(record.value)
-    return pairs
+    return read_whole(path, read_rows(path, pair_columns()), to_pair)
 
 
 @app.callback(invoke_without_command=True)
@@ -57,7 +43,7 @@ def train(
     seed: Seed = None,
     text_column: options.TextColumn = None,
     claim_column: options.ClaimColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     device: options.DeviceName = None,
 ) -> None:
     """Fit a stance model on labelled pairs. Run it again to resume. Needs the `train` extra."""
@@ -90,44 +76,6 @@ def train(
 
 
 @app.command()
-def embedder(
-    input: Annotated[
-        Path, Option("--input", "-i", help="Labelled pairs. The unrelated ones serve as near misses.")
-    ],
-    name: Name = None,
-    output: Folder = None,
-    overwrite: Overwrite = False,
-    settings: SettingsFile = None,
-    base: Base = None,
-    epochs: Epochs = None,
-    seed: Seed = None,
-    text_column: options.TextColumn = None,
-    claim_column: options.ClaimColumn = None,
-    label_column: LabelColumn = None,
-    device: options.DeviceName = None,
-) -> None:
-    """Fit the retriever's embedder on labelled pairs."""
-    from claimsieve_lab.labelled import read_labelled
-    from claimsieve_lab.training.settings import TrainSettings
-    from claimsieve_retriever.settings import RetrieverSettings
-
-    folder, machine = (
-        recipe_destination(name, output, overwrite),
-        backend.settings(RetrieverSettings, device=device),
-    )
-    chosen = TrainSettings.from_file(settings, machine.embedder, base=base, epochs=epochs, seed=seed)
-    pairs = read_labelled(
-        input, text_column=text_column, claim_column=claim_column, label_column=label_column
-    ).pairs
-    require_training()
-    from claimsieve_lab.training.embedder import train_embedder
-    from claimsieve_lab.training.run import Run
-
-    train_embedder(Run(folder, chosen, machine, pairs))
-    say(f"Wrote the recipe to {folder}. Use it with CLAIMSIEVE_EMBEDDER={name or folder}")
-
-
-@app.command()
 def sentiment(
     input: Annotated[
         Path, Option("--input", "-i", help="Posts with a `sentiment`, and optionally its `target`.")
@@ -143,7 +91,7 @@ def sentiment(
     epochs: Epochs = None,
     seed: Seed = None,
     text_column: options.TextColumn = None,
-    label_column: LabelColumn = None,
+    label_column: options.LabelColumn = None,
     device: options.DeviceName = None,
 ) -> None:
     """Fit a model of sentiment, overall and towards a target."""
