@@ -90,10 +90,10 @@ class Product:
         return Finished(output, time.perf_counter() - start, usage.ru_maxrss / 1024)
 
     @contextmanager
-    def serving(self, *arguments: object) -> Iterator[tuple[str, int]]:
+    def serving(self, *arguments: object, command: str = "serve") -> Iterator[tuple[str, int]]:
         """Yields the server's address and process id."""
-        command = [*CLAIMSIEVE, "serve", "--port", "0", *map(str, arguments)]
-        with subprocess.Popen(command, env=self.environment(), stderr=subprocess.PIPE, text=True) as server:
+        words = [*CLAIMSIEVE, command, "--port", "0", *map(str, arguments)]
+        with subprocess.Popen(words, env=self.environment(), stderr=subprocess.PIPE, text=True) as server:
             try:
                 for line in server.stderr:
                     if found := re.match(r"Serving .* on (\S+)", line):

@@ -1,6 +1,6 @@
 """Writes the files that docs/signals.md, contrast.md, adaptation.md and search.md are measured on.
 
-Usage: python benchmarks/signals.py PUBLIC_DATA_FOLDER OUTPUT_FOLDER
+Usage: python benchmarks/inputs.py PUBLIC_DATA_FOLDER OUTPUT_FOLDER
 """
 
 import csv
@@ -13,19 +13,32 @@ sys.path.append(str(Path(__file__).parents[1] / "training"))
 from public import Public
 from sentiment import marked
 
-POLITICAL = ("Hillary Clinton", "Legalization of Abortion", "Feminist Movement", "Climate Change is a Real Concern")
+POLITICAL = (
+    "Hillary Clinton",
+    "Legalization of Abortion",
+    "Feminist Movement",
+    "Climate Change is a Real Concern",
+)
 
 
 def files(public: Public) -> dict[str, list[dict]]:
     train, test = (
         [
-            {"text": row["Tweet"].replace("#SemST", "").strip(), "target": row["Target"], "label": row["Stance"]}
-            for row in public.table(f"semeval2016_task6/{name}", "latin-1", delimiter="\t", quoting=csv.QUOTE_NONE)
+            {
+                "text": row["Tweet"].replace("#SemST", "").strip(),
+                "target": row["Target"],
+                "label": row["Stance"],
+            }
+            for row in public.table(
+                f"semeval2016_task6/{name}", "latin-1", delimiter="\t", quoting=csv.QUOTE_NONE
+            )
         ]
         for name in ("trainingdata-all-annotations.txt.gz", "testdata-all-annotations.txt")
     )
     with public.open("ira_trolls/sample.jsonl.gz") as file:
-        trolls = [{"text": row["text"], "label": "troll", "account": row["author"]} for row in map(json.loads, file)]
+        trolls = [
+            {"text": row["text"], "label": "troll", "account": row["author"]} for row in map(json.loads, file)
+        ]
     others = [{"text": row["text"], "label": "other"} for row in train + test if row["target"] in POLITICAL]
     checkthat = public.table("checkthat2020_task2/train/tweets.queries.tsv", delimiter="\t")
     return {
@@ -38,9 +51,12 @@ def files(public: Public) -> dict[str, list[dict]]:
         "political": others,
         # As many of each, so that chance is 50%.
         "trolls-or-not": random.Random(0).sample(trolls, len(others)) + others,
-        "unlabelled": [{"text": row["tweet_content"]} for row in checkthat] + [{"text": row["text"]} for row in trolls + others],
+        "unlabelled": [{"text": row["tweet_content"]} for row in checkthat]
+        + [{"text": row["text"]} for row in trolls + others],
         "clinton": [row for row in test if row["target"] == "Hillary Clinton"],
-        "spears": [row for row in marked(public, "dong2014_twitter/test.raw") if row["target"] == "britney spears"],
+        "spears": [
+            row for row in marked(public, "dong2014_twitter/test.raw") if row["target"] == "britney spears"
+        ],
     }
 
 
