@@ -4,7 +4,7 @@ Usage: python benchmarks/marks.py PUBLIC_DATA_FOLDER
 
 The entries are the 24 claims of ARC with the most agreeing forum posts. No model here was trained on ARC.
 Each claim's labelled posts, with ten unrelated ones, are cut in two. The first half is searched and its ten
-least certain posts are marked by their labels, as a reviewer would. The second half is scored before and after.
+least certain posts are marked by their labels. The second half is scored before and after.
 """
 
 import asyncio
