@@ -73,7 +73,7 @@ async def logits_of(folder: Path, test: Task, known: dict) -> dict:
 
 def measure(data: Path, out: Path) -> dict:
     test, figures, logits = task_of(data, "test", SIZES["all"], out), {}, {}
-    for name, size in SIZES.items():
+    for name, size in reversed(SIZES.items()):
         task = task_of(data, "train", size, out)
         fitter = Fitter(
             task, out / f"labels-{name}", TrainSettings.from_file(None, "nli", DEFAULTS), Settings(), "nli"
@@ -98,7 +98,7 @@ def measure(data: Path, out: Path) -> dict:
             figures[name].setdefault("tfidf" if result.method in LINEAR else result.method, row)
         print(name, json.dumps(figures[name]), flush=True)
         (out / "figures.json").write_text(json.dumps(figures, indent=2))
-    return figures
+    return dict(reversed(figures.items()))
 
 
 def draw(figures: dict, path: Path) -> None:

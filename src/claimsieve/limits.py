@@ -3,7 +3,7 @@
 from collections.abc import Sized
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.types import Pair, Post
+from claimsieve.types import Entry, Pair, Post
 
 # A long feature article has about 50,000 characters, and a three-hour transcript about 170,000.
 POST_CHARS = 200_000
@@ -17,6 +17,7 @@ FACT_CHECKS = 100
 EXAMPLES = 1_000
 EXAMPLE_CHARS = 20_000
 GIVEN_ENTRIES = 5
+GIVEN_CHARS = 500_000
 SIGNALS = 16
 ALIASES = 1_000
 CHANGES_SHOWN = 10_000
@@ -75,6 +76,11 @@ def check_batch(items: Sized, characters: int, field: str) -> None:
 
 def post_size(post: Post) -> int:
     return len(post.text) + len(post.context) + sum(len(extra.text) for extra in post.extra)
+
+
+def entry_size(entry: Entry) -> int:
+    texts = (entry.claim, *entry.variants, *(post.text for post in entry.examples + entry.counter_examples))
+    return sum(map(len, texts))
 
 
 def pair_size(pair: Pair) -> int:

@@ -15,7 +15,7 @@ from support.samples import AUTISM, BANK, FLAT_EARTH, WHOLE_ENTRY
 
 async def test_a_whole_entry_is_there_after_a_restart(editor: BankEditor, new_store) -> None:
     created = await create(editor, WHOLE_ENTRY)
-    assert created == replace(WHOLE_ENTRY, revision=1, etag=created.etag)
+    assert created == replace(WHOLE_ENTRY, revision=1, etag=created.etag, edited_fields=("state",))
     assert await listed(BankEditor(new_store())) == (created,)
 
 

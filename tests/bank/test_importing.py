@@ -4,7 +4,9 @@ import pytest
 
 from claimsieve import calls
 from claimsieve.errors import FailedPreconditionError
-from claimsieve.types import Entry, FactCheck, State
+from claimsieve.files import write_entries
+from claimsieve.types import Entry, Example, FactCheck, State
+from claimsieve_retriever.bank.files import load_entries
 from support.banks import contents, create, get, import_all, update
 from support.samples import AUTISM, BANK, FLAT_EARTH
 
@@ -177,3 +179,67 @@ async def test_what_an_operator_overruled_survives_an_export(editor, new_store) 
     other = type(editor)(new_store("other"))
     await import_all(other, *(await contents(editor)).values())
     assert await contents(other) == await contents(editor)
+
+
+async def test_a_file_with_no_ratings_erases_none(editor) -> None:
+    await import_all(editor, rated("True"))
+    assert (
+        (await import_all(editor, rated(""))).unchanged
+        == (await import_all(editor, rated("unrated"))).unchanged
+        == 1
+    )
+
+
+async def test_a_merged_rows_rating_does_not_replace_its_entrys(editor) -> None:
+    twin = replace(rated("False", "The harbour was sold by the mayor."), id="twin")
+    await import_all(editor, rated("False"), twin)
+    await editor.merge_entries(calls.MergeEntriesRequest("harbour", ("twin",)))
+    assert (await import_all(editor, rated("False"), twin)).unchanged == 2
+    await import_all(editor, rated("True"), twin)
+    assert await state(editor) is DRAFT
+
+
+@pytest.mark.parametrize("row", [rated("True"), rated("False", "No, the mayor did not sell the harbour.")])
+async def test_an_entry_published_on_mixed_ratings_is_withdrawn_when_its_grounds_change(editor, row) -> None:
+    await import_all(editor, rated("Mixed", url="https://example.org/2"))
+    await import_all(editor, rated("False"))
+    await update(editor, Entry("harbour", state=ACTIVE))
+    await import_all(editor, row)
+    assert await state(editor) is DRAFT
+
+
+async def test_an_old_export_undoes_no_later_edit(editor, tmp_path) -> None:
+    await import_all(editor, Entry("harbour", STATEMENT), hold_as=DRAFT)
+    write_entries(
+        [await update(editor, Entry("harbour", correction="Old.", state=ACTIVE))], tmp_path / "bank.csv"
+    )
+    [row] = load_entries(tmp_path / "bank.csv")
+    assert (await import_all(editor, replace(row, correction="New."), validate_only=True)).updated == 1
+    await update(editor, Entry("harbour", state=RETIRED))
+    assert (await import_all(editor, row)).unchanged == 1
+
+
+async def test_rewording_a_true_claim_does_not_make_it_publishable(editor) -> None:
+    await import_all(editor, rated("True", QUESTION))
+    with pytest.raises(FailedPreconditionError, match="rated true"):
+        await update(editor, Entry("harbour", STATEMENT, state=ACTIVE))
+
+
+async def test_what_was_merged_into_a_removed_entry_stays_removed(editor) -> None:
+    await import_all(editor, AUTISM, FLAT_EARTH)
+    await editor.merge_entries(calls.MergeEntriesRequest(AUTISM.id, (FLAT_EARTH.id,)))
+    await editor.delete_entry(calls.DeleteEntryRequest(AUTISM.id))
+    assert (await import_all(editor, AUTISM, FLAT_EARTH)).created == 0
+
+
+async def test_a_post_marked_wrong_stays_so(editor) -> None:
+    row = replace(AUTISM, examples=(Example("p", "A post"),))
+    await import_all(editor, row)
+    await editor.mark_posts(calls.MarkPostsRequest(AUTISM.id, counter_examples=row.examples))
+    assert (await import_all(editor, row)).unchanged == 1
+
+
+async def test_a_dry_run_finds_an_id_that_would_name_two_entries(editor) -> None:
+    await import_all(editor, AUTISM, FLAT_EARTH)
+    with pytest.raises(FailedPreconditionError, match="two entries"):
+        await import_all(editor, replace(AUTISM, aliases=(FLAT_EARTH.id,)), validate_only=True)

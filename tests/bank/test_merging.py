@@ -45,8 +45,9 @@ async def test_the_old_id_does_not_remove_the_whole_entry(merged) -> None:
         await merged.delete_entry(calls.DeleteEntryRequest(JABS.id))
 
 
-async def test_an_undo_splits_them(merged) -> None:
-    await merged.roll_back(calls.RollBackRequest(undo_revision=2))
+@pytest.mark.parametrize("only", ["", AUTISM.id])
+async def test_an_undo_splits_them(merged, only: str) -> None:
+    await merged.roll_back(calls.RollBackRequest(undo_revision=2, id=only))
     assert ((await get(merged, JABS.id)).id, (await get(merged, AUTISM.id)).aliases) == (JABS.id, ())
 
 

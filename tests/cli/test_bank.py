@@ -48,7 +48,9 @@ def test_add_stores_every_flag(cli: Cli) -> None:
         ),
     )
     assert [line["id"] for line in outcome.lines] == [whole.id]
-    assert stored(cli) == [replace(whole, fact_checks=(), examples=(), counter_examples=())]
+    assert stored(cli) == [
+        replace(whole, fact_checks=(), examples=(), counter_examples=(), edited_fields=("state",))
+    ]
 
 
 def test_add_refuses_an_id_that_is_taken(cli: Cli) -> None:

@@ -31,7 +31,7 @@ def entries(path, **options):
 
 def test_a_flat_bank_has_lists_and_choices(save):
     path = save(
-        "a.csv", 'Myth,variants,tags,severity,False From,etag\nc,"x, y|z\nw",a; b|c,HIGH,2 Jan 2020,e\n'
+        "a.csv", 'Myth,variants,tags,severity,False From,revision\nc,"x, y|z\nw",a; b|c,HIGH,2 Jan 2020,e\n'
     )
     entry = Entry("", "c", ("x, y", "z", "w"), "", ("a", "b", "c"), Severity.HIGH, None, date(2020, 1, 2))
     assert list(read_entries(path)) == [Record(2, "1", entry)]

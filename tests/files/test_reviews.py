@@ -95,13 +95,19 @@ def test_a_broken_file_is_refused_with_its_cause(load, content: object, cause: s
         load(content)
 
 
-@pytest.mark.parametrize("column", ["Rating", "verdict", "label"])
+@pytest.mark.parametrize("column", ["Rating", "verdict", "label", "claim_label"])
 def test_a_spreadsheets_ratings_are_read_and_a_blank_is_unrated(load, column: str) -> None:
     entries = load(f"claim,{column},source\nOne thing.,FALSE,{URL}\nAnother.,,Town Checks\n", "bank.csv")
     assert [entry.fact_checks for entry in entries] == [
         (FactCheck("", URL, "One thing.", "False"),),
         (FactCheck("Town Checks", "", "Another.", "unrated"),),
     ]
+
+
+@pytest.mark.parametrize("cells", [("1", "0"), ("SUPPORTS", "REFUTES")])
+def test_labels_that_may_mean_true_are_ratings(load, cells: tuple[str, str]) -> None:
+    entries = load("claim,label\nOne thing.,{}\nAnother.,{}\n".format(*cells), "bank.csv")
+    assert tuple(entry.fact_checks[0].rating for entry in entries) == cells
 
 
 def test_a_label_column_of_topics_is_no_rating(load) -> None:

@@ -81,8 +81,8 @@ class FakeGateway:
             raise NotFoundError("no such entry")
         return calls.DeleteEntryResponse(1)
 
-    rank = score_stance = get_info = None
-    get_entry = list_entries = update_entry = import_entries = list_banks = None
+    def __getattr__(self, name):
+        """The calls that no load test makes."""
 
 
 @pytest.fixture

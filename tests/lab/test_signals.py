@@ -20,7 +20,7 @@ from claimsieve.models.runtime import softmax
 from claimsieve_lab.labelled import LabelledPost
 from claimsieve_lab.signals.linear import LEARNERS, fit_linear
 from claimsieve_lab.signals.selection import _folds
-from claimsieve_lab.signals.task import classifier_task, narrative_task
+from claimsieve_lab.signals.task import check_learnable, classifier_task, narrative_task
 from claimsieve_stance.signals.signal import vote
 from claimsieve_stance.signals.tfidf import Tfidf
 from support.processes import Cli, Cluster
@@ -207,3 +207,20 @@ def test_both_layouts_of_narrative_labels_give_one_task(rows: list, tmp_path: Pa
 def test_a_bad_narrative_label_is_refused_by_line(row: tuple, tmp_path: Path) -> None:
     with pytest.raises(InvalidArgumentError, match="line 2"):
         narrative_task(DEFINITIONS, write(tmp_path / "posts.csv", ("text", "narrative", "label"), row))
+
+
+def test_a_narrative_that_no_post_has_is_refused(tmp_path: Path) -> None:
+    task = narrative_task(
+        DEFINITIONS, write(tmp_path / "posts.csv", ("text", "autism", "moon"), ("A", 3, 1), ("B", "", 1))
+    )
+    with pytest.raises(InvalidArgumentError, match="'moon'"):
+        check_learnable(task)
+
+
+def test_no_fold_trains_on_a_copy_of_a_held_out_post() -> None:
+    task = classifier_task(
+        [LabelledPost(Post(text), label, f"{copy} {text}") for text, label in ROWS for copy in "ab"]
+    )
+    assert all(
+        set(task.part(train).texts).isdisjoint(task.part(test).texts) for train, test in _folds(task, 4, 0)
+    )

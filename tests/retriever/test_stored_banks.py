@@ -106,3 +106,10 @@ async def test_emptying_a_bank_does_not_bring_the_starter_back(
 async def test_the_starter_bank_never_stands_in_for_a_named_bank(with_starter: Retriever) -> None:
     with pytest.raises(NotFoundError, match="typo"):
         await with_starter.retrieve(replace(REQUEST, bank="typo"))
+
+
+async def test_asking_for_the_default_bank_by_name_leaves_the_starter_to_others(
+    with_starter: Retriever,
+) -> None:
+    await with_starter.retrieve(replace(REQUEST, bank="default"))
+    assert (await with_starter.retrieve(REQUEST)).bank.starter

@@ -2,6 +2,7 @@
 
 import gzip
 import http.client
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -188,3 +189,29 @@ def test_a_shared_console_needs_tokens(cli: Cli, server: Served) -> None:
     shared = ("console", "--port", 0, "--server", server.address)
     assert "needs tokens" in cli(*shared, "--host-name", "sieve.example", status=2).stderr
     assert "needs TLS" in cli(*shared, "--host", "0.0.0.0", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("row", "also"),
+    [
+        ({"text": "Exactly right!", "context": CLAIM}, {}),
+        ({"text": "Masks do not work."}, {"disagrees_with": "Masks work."}),
+    ],
+)
+def test_a_right_mark_that_is_not_about_the_claim_alone_makes_no_example(
+    browser: Browser, row: dict, also: dict
+) -> None:
+    collection = field(browser.submit("/explore", ("posts.jsonl", json.dumps(row))), "collection")
+    review = browser.finished(
+        browser.submit("/search", collection=collection, agrees_with=CLAIM, **also)
+    ).url.path.replace("runs", "review")
+    browser.submit(f"{review}/mark", row=0, mark="right")
+    assert row["text"] in browser.get(f"{review}?marked=yes").text
+    page = browser.submit(f"{review}/publish", claim=CLAIM, id=collection)
+    assert (page.url.path, row["text"] in page.text) == ("/bank/entry", False)
+
+
+def test_a_form_acts_on_the_bank_that_its_page_showed(browser: Browser, bank_name: str) -> None:
+    browser.submit("/bank/choose", bank=bank_name)
+    browser.submit("/bank/new", claim="Toads cause warts.", shown_bank="console")
+    assert "Toads" not in browser.submit("/bank/choose", bank=bank_name).text

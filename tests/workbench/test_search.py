@@ -46,6 +46,7 @@ def ask(gateway: calls.GatewayService, tmp_path: Path):
         (["tow*"], [0, 1, 3]),
         (["@TownHall"], [3]),
         (["burn"], [2]),
+        (["everywher*"], [0]),
     ],
 )
 def test_keywords_match_all_groups_and_any_word_in_one(
@@ -75,13 +76,19 @@ async def test_a_true_claim_finds_those_who_deny_it(ask) -> None:
 
 
 async def test_sentiment_is_towards_its_target(ask) -> None:
-    assert await ask(sentiment=Sentiment.NEGATIVE, about="the bridge") == {FEELINGS[0]}
+    assert await ask(sentiment=Sentiment.NEGATIVE, about="the Jubilee bridge") == {FEELINGS[0]}
     assert await ask(sentiment=Sentiment.POSITIVE, about="library") == {FEELINGS[0]}
 
 
 async def test_methods_combine(ask) -> None:
     assert FEELINGS[1] in await ask(keywords=(("bridge",),), sentiment=Sentiment.POSITIVE)
     assert await ask(agrees_with=(CLAIM,), keywords=(("cousin", "hoax"),)) == {SPREADERS[1]}
+
+
+async def test_many_reposts_of_a_debunk_do_not_end_the_search(ask) -> None:
+    assert await ask(
+        ["No, the Millbrook reservoir was not poisoned."] * 600 + list(POSTS), agrees_with=(CLAIM,)
+    ) == set(SPREADERS)
 
 
 async def test_a_wrong_hit_stays_out(ask) -> None:

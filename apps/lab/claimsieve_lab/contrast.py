@@ -56,6 +56,8 @@ def contrast(first: Iterable[str], second: Iterable[str], least_count: int) -> l
             f"under three words occur {least_count} times in both; give more posts, or a lower --min-count"
         )
     tables = sparse.vstack([_pmi(stream, len(ids), kept) for stream in streams])
+    if not tables.count_nonzero():
+        raise InvalidArgumentError("no word occurs near another; give longer posts")
     left, strengths, _ = svds(tables, min(DIMENSIONS, len(kept) - 1), rng=0)
     vectors = (left * np.sqrt(strengths)).reshape(2, len(kept), -1)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

@@ -158,7 +158,7 @@ def read_labelled_posts(
     def build(row: Row) -> LabelledPost:
         post = sendable(to_post(row))
         limits.check_post(post)
-        if not (label := (row.text("label") or row.text("stance")).strip()):
+        if not (label := row.text("label" if "label" in row.values else "stance").strip()):
             raise InvalidArgumentError("is empty or missing; name its column with --label-column", "label")
         limits.at_most(label, limits.ID_CHARS, "label")
         return LabelledPost(post, label, row.text("group").strip())

@@ -33,6 +33,6 @@ def mark_rows(
     return [
         {"id": posts[row].id, "text": own_text(posts[row]), "context": posts[row].context}
         | {"relevant": "yes" if mark is Mark.RIGHT else "no"}
-        | ({"claim": question.claims[0], "stance": stances[mark]} if question.claims else {})
+        | ({"claim": question.claims[0], "stance": stances[mark]} if question.by_stance_alone else {})
         for row, mark in sorted(marks.items())
     ]

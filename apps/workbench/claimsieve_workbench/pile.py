@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -46,13 +47,16 @@ class Pile:
         """The posts with a word or phrase of every group, however inflected. A final * is any ending."""
         rows = list(range(len(self.posts)))
         for group in groups:
-            wanted = {
-                _phrase(form(word), word.endswith("*"))
-                for word in group
-                for form in (str, clean)
-                if terms(form(word))
-            }
-            rows = [row for row in rows if any(phrase in self._words[row] for phrase in wanted)]
+            whole = [word for word in group if not word.endswith("*")]
+            phrases = {_phrase(text) for word in whole for text in (word, clean(word)) if terms(text)}
+            starts = "|".join(re.escape(word.rstrip("*")) for word in group if word not in whole)
+            opening = re.compile(rf"(?<![^\W_])(?:{starts or '(?!)'})", re.IGNORECASE)
+            rows = [
+                row
+                for row in rows
+                if any(phrase in self._words[row] for phrase in phrases)
+                or (starts and opening.search(own_text(self.posts[row])))
+            ]
         return rows
 
     async def nearness(
@@ -107,8 +111,8 @@ class Pile:
         return _Vectors(model, passages, np.repeat(np.arange(len(counts)), counts))
 
 
-def _phrase(text: str, open_ended: bool = False) -> str:
-    return f" {' '.join(terms(text))}{'' if open_ended else ' '}"
+def _phrase(text: str) -> str:
+    return f" {' '.join(terms(text))} "
 
 
 def _searched(post: Post) -> str:

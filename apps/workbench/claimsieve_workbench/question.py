@@ -1,7 +1,8 @@
 """What an analyst asks of a pile of posts. A hit meets every part that is given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
@@ -9,10 +10,19 @@ from claimsieve.types import Entry, Example, Sentiment, State
 
 FALSE_CLAIM, TRUE_CLAIM = "agrees", "disagrees"
 
+_MARK_CHARS = 3_000
+
 
 def keyword_groups(lines: Iterable[str]) -> tuple[tuple[str, ...], ...]:
     groups = (tuple(filter(None, map(str.strip, line.replace("|", ",").split(",")))) for line in lines)
     return tuple(filter(None, groups))
+
+
+def _within_limits(posts: Sequence[Example]) -> tuple[Example, ...]:
+    """The latest that fit. They go with every call."""
+    latest = [Example(post.id, post.text[:_MARK_CHARS]) for post in posts[::-1][: limits.EXAMPLES]]
+    sizes = accumulate(len(post.text) for post in latest)
+    return tuple(post for post, size in zip(latest, sizes, strict=True) if size <= limits.GIVEN_CHARS // 5)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,9 +68,15 @@ class Question:
         )
 
     @property
+    def by_stance_alone(self) -> bool:
+        """To one claim. Only then does a mark say what the post's stance is."""
+        return bool(self.claims) and not self.sentiment and not (self.agrees_with and self.disagrees_with)
+
+    @property
     def entries(self) -> tuple[Entry, ...]:
         """The claims as the gateway takes them. An example agrees, so a true claim has none."""
-        sides = ((FALSE_CLAIM, self.agrees_with, self.examples), (TRUE_CLAIM, self.disagrees_with, ()))
+        right, wrong = map(_within_limits, (self.examples, self.counter_examples))
+        sides = ((FALSE_CLAIM, self.agrees_with, right), (TRUE_CLAIM, self.disagrees_with, ()))
         return tuple(
             Entry(
                 side,
@@ -68,7 +84,7 @@ class Question:
                 claims[1:],
                 state=State.ACTIVE,
                 examples=examples,
-                counter_examples=self.counter_examples,
+                counter_examples=wrong,
             )
             for side, claims, examples in sides
             if claims

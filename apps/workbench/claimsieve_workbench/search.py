@@ -14,9 +14,11 @@ from claimsieve_workbench.question import TRUE_CLAIM, Question
 
 # Up to this many posts are simply all judged, which takes about as long as a second look would.
 _FEW_POSTS = 512
-# Otherwise posts are judged from the nearest on, until they are this far, or this many in a row were no hit.
+# Otherwise posts are judged from the nearest on, until they are this far, or this many in a row were off the subject.
 _LEAST_COSINE = 0.2
 _PATIENCE = 384
+# "The", "of" and "new" name nothing.
+_COMMON_ZIPF = 5.7
 # Small, so that the first hits come soon.
 _POSTS_A_CALL = 16
 
@@ -30,6 +32,8 @@ class Finding:
     margin: float = 1.0
     """How far it is above what a hit needs. Below 0 it is a miss."""
     evidence: Evidence | None = None
+    on_topic: bool = False
+    """Whether it takes any stance to a claim."""
 
     @property
     def hit(self) -> bool:
@@ -55,7 +59,7 @@ async def search(
     progress: Progress = lambda *_: None,
 ) -> AsyncGenerator[list[Finding], None]:
     """Yields the posts as they are judged, hits and misses alike."""
-    groups = question.keywords or ([[min(question.about.split(), key=_commonness)]] if question.about else [])
+    groups = question.keywords or ([_names(question.about)] if question.about else [])
     progress("Reading", 0, len(pile.posts))
     rows = await asyncio.to_thread(pile.holding, groups)
     if not (question.claims or question.sentiment):
@@ -78,41 +82,43 @@ async def search(
         items_a_call=_POSTS_A_CALL,
         calls_at_once=2,
     )
-    done = barren = 0
+    done, barren = 0, set()
     async with aclosing(batches):
-        async for _, (findings, stances) in batches:
+        async for _, findings in batches:
             done += len(findings)
-            barren = 0 if stances else barren + len(findings)
-            progress("Judging", done, min(len(rows), done + _PATIENCE - barren) if ordered else len(rows))
+            # Reposts count once, and a debunk shows as well as a hit does that the subject is still near.
+            barren |= {found.post.text for found in findings}
+            if any(found.on_topic for found in findings):
+                barren.clear()
+            progress(
+                "Judging", done, min(len(rows), done + _PATIENCE - len(barren)) if ordered else len(rows)
+            )
             yield findings
-            if ordered and barren >= _PATIENCE:
+            if ordered and len(barren) >= _PATIENCE:
                 return
 
 
-def _commonness(word: str) -> float:
-    """A target counts as named by its rarest word, since people write "Hillary" for Hillary Clinton."""
-    return zipf(word.lower()) if any(map(str.isalnum, word)) else float("inf")
+def _names(target: str) -> list[str]:
+    """Any of its words but the commonest, since people write "Trump" for Donald Trump."""
+    words = [word for word in target.split() if any(map(str.isalnum, word))]
+    return [word for word in words if zipf(word.lower()) < _COMMON_ZIPF] or [target]
 
 
 async def _judge(
     gateway: calls.GatewayService, question: Question, batch: Sequence[Finding]
-) -> tuple[list[Finding], int]:
-    """Also returns how many took the wanted stance."""
+) -> list[Finding]:
     findings = await _by_stance(gateway, question, batch) if question.claims else list(batch)
-    hits = [found for found in findings if found.hit and own_text(found.post).strip()]
     if not question.sentiment:
-        return findings, len(hits)
+        return findings
     felt = {}
-    if hits:
+    if hits := [found for found in findings if found.hit and own_text(found.post).strip()]:
         queries = tuple(SentimentQuery(own_text(found.post), question.about) for found in hits)
         scored = await gateway.score_sentiment(calls.ScoreSentimentRequest(queries, question.sentiment_model))
         for found, result in zip(hits, scored.results, strict=True):
             others = dict(result.probabilities)
             wanted = others.pop(question.sentiment)
             felt[found.row] = found.judged(wanted, wanted - (question.threshold or max(others.values())))
-    return [felt.get(found.row) or (found.judged(0, -1) if found.hit else found) for found in findings], len(
-        hits
-    )
+    return [felt.get(found.row) or (found.judged(0, -1) if found.hit else found) for found in findings]
 
 
 async def _by_stance(
@@ -138,5 +144,7 @@ async def _by_stance(
                 Stance.DISAGREE if not entry and match.id == TRUE_CLAIM else Stance.AGREE
             )
             views.append((score, score - match.threshold, match.evidence))
-        findings.append(found.judged(*max(views, key=lambda view: view[1])))
+        findings.append(
+            replace(found, on_topic=bool(response.matches)).judged(*max(views, key=lambda view: view[1]))
+        )
     return findings

@@ -153,6 +153,8 @@ def _check_options(options: ClassifyOptions) -> None:
     if options.threshold and options.operating_point:
         raise InvalidArgumentError("cannot be combined with an operating point", "options.threshold")
     limits.at_most(options.entries, limits.GIVEN_ENTRIES, "options.entries")
+    if sum(map(limits.entry_size, options.entries)) > limits.GIVEN_CHARS:
+        raise InvalidArgumentError(f"have over {limits.GIVEN_CHARS:,} characters of text", "options.entries")
     limits.at_most(options.signals, limits.SIGNALS, "options.signals")
     if options.min_revision < 0:
         raise InvalidArgumentError("is negative", "options.min_revision")

@@ -70,21 +70,20 @@ class StoredBanks:
             await self._check()
             if self._outage and not enough:
                 raise UnavailableError(str(self._outage))
-        if self._allow_starter and not self._heads and not name and not min_revision and not followed:
+        if self._allow_starter and not self._heads and not name and not min_revision:
             self._starter = self._starter or FixedBank("starter", load_entries(STARTER), self._vectors)
             return replace(await self._starter.open(""), starter=True)
         if bank not in self._heads and bank != DEFAULT_BANK:
             raise rules.no_bank(bank)
-        head = self._heads.get(bank, Head())
-        if min_revision > head.revision:
-            raise InvalidArgumentError(
-                f"is {min_revision}, but the bank is at revision {head.revision}", "min_revision"
-            )
-        followed = self._banks.setdefault(bank, _Followed())
-        # An empty index would answer `not_assessed` all through a bank's first import.
-        while not followed.index or followed.index.revision < max(
-            min_revision, min(self._head(bank).revision, 1)
-        ):
+        head, followed = self._head(bank), self._banks.setdefault(bank, _Followed())
+        while True:
+            if min_revision > (latest := self._head(bank).revision):
+                raise InvalidArgumentError(
+                    f"is {min_revision}, but the bank is at revision {latest}", "min_revision"
+                )
+            # An empty index would answer `not_assessed` all through a bank's first import.
+            if followed.index and followed.index.revision >= max(min_revision, min(latest, 1)):
+                break
             await self._refreshed(bank, followed)
         if local:
             await self._small_edits(bank, followed, head)
@@ -139,6 +138,9 @@ class StoredBanks:
         while True:
             await asyncio.sleep(_RETRY_SECONDS if self._outage else _POLL_SECONDS)
             await self._check()
+            # A database that can go away must have had all its banks read by then.
+            for bank in () if self._store.database.local else self._heads.keys() - self._banks.keys():
+                self._banks[bank] = _Followed()
             for bank, followed in self._banks.items():
                 if (
                     not (self._outage or followed.is_at(self._head(bank)))

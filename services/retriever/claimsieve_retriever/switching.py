@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from claimsieve import calls
-from claimsieve.errors import ClaimsieveError
+from claimsieve.errors import ClaimsieveError, UnavailableError
 from claimsieve.models import recipe
 from claimsieve.models.recipe import Recipe
 from claimsieve_retriever.catalog import OpenBank
@@ -56,6 +56,8 @@ class SwitchingRetriever:
                     self._tried = stamp
                     await self._switch(chosen)
             except (ClaimsieveError, OSError) as error:
+                if isinstance(error, UnavailableError):
+                    self._tried = ()
                 if complaint != (complaint := str(error)):
                     log.error("Keeping the old embedder: %s", error)
 

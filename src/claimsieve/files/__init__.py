@@ -8,7 +8,7 @@ from claimsieve.files.cells import cell_choice, cell_list, cell_share, cell_text
 from claimsieve.files.columns import Column
 from claimsieve.files.dates import cell_date, cell_time
 from claimsieve.files.entries import entry_columns, read_entries
-from claimsieve.files.export import WRITE_FORMATS, replacing, write_entries
+from claimsieve.files.export import WRITE_FORMATS, exported_etag, replacing, write_entries
 from claimsieve.files.formats import FORMATS
 from claimsieve.files.posts import pair_columns, post_columns, read_pairs, read_posts, to_pair, to_post
 from claimsieve.files.reader import read_rows, read_whole, records, refuse_bad_rows
@@ -29,6 +29,7 @@ __all__ = [
     "cell_text",
     "cell_time",
     "entry_columns",
+    "exported_etag",
     "pair_columns",
     "post_columns",
     "read_entries",

@@ -26,7 +26,7 @@ _CHECK_COLUMNS = (
     Column("url", ("link", "source_url", "review_url", "fact_check_url"), nested=True),
     Column("source", nested=True),
     Column("licence", ("license",), nested=True),
-    Column("label", ("truth", "status"), nested=True),
+    Column("label", ("claim_label", "gold_label", "truth", "is_true", "status"), nested=True),
 )
 _CHECK_FIELDS = [field.name for field in fields(FactCheck)]
 _CHECK_KEYS = {name_key(name): name for name in _CHECK_FIELDS} | {"license": "licence", "link": "url"}
@@ -49,6 +49,7 @@ def entry_columns(claim_column: str | None = None, id_column: str | None = None)
         Column("counter_examples", nested=True),
         Column("aliases", nested=True),
         Column("edited_fields", nested=True),
+        Column("etag"),
     )
 
 
@@ -58,20 +59,24 @@ def read_entries(
     claim_column: str | None = None,
     id_column: str | None = None,
     format: str | None = None,
+    rating_column: str | None = None,
     is_rating: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[Record[Entry]]:
     """A vaguely named column such as `label` holds ratings if `is_rating` accepts any of its cells."""
     with opened(path, format) as stream:
-        if claim_column is None and holds_reviews(stream.peek()):
+        if holds_reviews(stream.peek()):
             yield from read_reviews(stream)
             return
-        columns = (*entry_columns(claim_column, id_column), *_CHECK_COLUMNS)
+        rating = replace(_CHECK_COLUMNS[0], chosen=rating_column, flag="--rating-column")
+        columns = (*entry_columns(claim_column, id_column), rating, *_CHECK_COLUMNS[1:])
         rows = list(
             islice(map(_unguarded, rows_in(stream, path, columns, format)), limits.IMPORT_ENTRIES + 1)
         )
         limits.at_most(rows, limits.IMPORT_ENTRIES, "")
-    rated = "rating" if any(_plain(row, "rating") for row in rows) else ""
-    if not rated and any(map(is_rating, {_plain(row, "label") for row in rows})):
+    rated = "rating" if any(_rating(row, "rating") for row in rows) else ""
+    labels = {_plain(row, "label").lower() for row in rows} - {""}
+    # Whether 1 or "yes" means true or false cannot be told, but one of them does.
+    if not rated and (any(map(is_rating, labels)) or labels in ({"0", "1"}, {"yes", "no"})):
         rated = "label"
     yield from records(rows, partial(_to_entry, rated=rated))
 
@@ -102,6 +107,7 @@ def _to_entry(row: Row, rated: str) -> Entry:
         counter_examples=row.read("counter_examples", _posts),
         aliases=_list(row, "aliases"),
         edited_fields=_list(row, "edited_fields"),
+        etag=row.text("etag").strip(),
     )
 
 
@@ -113,13 +119,18 @@ def _plain(row: Row, name: str) -> str:
     return "" if isinstance(row.values.get(name), list | dict | None) else row.text(name).strip()
 
 
+def _rating(row: Row, name: str) -> str:
+    value = row.values.get(name)
+    return str(value)[:200] if value and isinstance(value, list | dict) else _plain(row, name)
+
+
 def _spread_check(row: Row, rated: str) -> tuple[FactCheck, ...]:
     """In a file with ratings, an empty cell is an unclear rating and not the absence of one."""
     source = _plain(row, "source")
     linked = source.lower().startswith(("http://", "https://"))
     publisher = _plain(row, "publisher") or ("" if linked else source)
     url = _plain(row, "url") or (source if linked else "")
-    rating, licence = rated and (_plain(row, rated) or UNRATED), _plain(row, "licence")
+    rating, licence = rated and (_rating(row, rated) or UNRATED), _plain(row, "licence")
     # A spreadsheet turns the word into its own FALSE.
     rating = rating.capitalize() if rating.lower() in ("true", "false") else rating
     if not (publisher or url or rating or licence):

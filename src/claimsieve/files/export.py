@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import hashlib
 import json
 import secrets
 import shutil
@@ -41,19 +42,14 @@ def write_entries(entries: Iterable[Entry], path: str | Path, format: str | None
         _write(entries, sys.stdout.buffer, format)
         sys.stdout.buffer.flush()
         return
-    try:
-        with ExitStack() as stack:
-            stream = stack.enter_context(replacing(Path(path)))
-            if str(path).lower().endswith(".gz"):
-                stream = cast(
-                    IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
-                )
-            if format in ("csv", "tsv"):
-                # Without it, Excel does not take the file for UTF-8.
-                stream.write(codecs.BOM_UTF8)
-            _write(entries, stream, format)
-    except OSError as error:
-        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror}); check the path") from None
+    with ExitStack() as stack:
+        stream = stack.enter_context(replacing(Path(path)))
+        if str(path).lower().endswith(".gz"):
+            stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", fileobj=stream, mtime=0)))
+        if format in ("csv", "tsv"):
+            # Without it, Excel does not take the file for UTF-8.
+            stream.write(codecs.BOM_UTF8)
+        _write(entries, stream, format)
 
 
 @contextmanager
@@ -72,6 +68,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 shutil.copymode(path, draft)
             yield stream
         draft.replace(path)
+    except OSError as error:
+        raise InvalidArgumentError(f"{path}: cannot be written ({error.strerror}); check the path") from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -99,8 +97,20 @@ def _write(entries: Iterable[Entry], stream: IO[bytes], format: str) -> None:
             writer.write({name: _flat(name, value) for name, value in item.items()})
 
 
+def exported_etag(entry: Entry) -> str:
+    """From the content, so that equal banks give equal files."""
+    return "x" + hashlib.sha256(json.dumps(_content(entry)).encode()).hexdigest()[:12]
+
+
 def _stored(entry: Entry) -> dict[str, Any]:
-    item: dict[str, Any] = {name: to_plain(value) for name in _FIELDS if (value := getattr(entry, name))}
+    """The etag lets an import tell a change to this file from an edit that was made after it."""
+    return _content(entry) | ({"etag": exported_etag(entry)} if entry.edited_fields else {})
+
+
+def _content(entry: Entry) -> dict[str, Any]:
+    item: dict[str, Any] = {
+        name: to_plain(value) for name in _FIELDS if name != "etag" and (value := getattr(entry, name))
+    }
     if entry.fact_checks:
         item["fact_checks"] = [
             {key: check[key] for key in check if check[key]} for check in item["fact_checks"]

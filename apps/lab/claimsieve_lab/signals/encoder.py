@@ -15,10 +15,10 @@ from claimsieve_lab.training.adapters import Trainee, open_trainee
 from claimsieve_lab.training.loop import Batch, Checkpoint, by_length, fit, tensors, torch_device
 from claimsieve_lab.training.settings import TrainSettings
 
-DEFAULTS = {"learning_rate": 6e-4, "batch_size": 16, "max_tokens": 256, "max_chars": MAX_CHARS}
+DEFAULTS = {"learning_rate": 3e-4, "batch_size": 16, "max_tokens": 256, "max_chars": MAX_CHARS}
 # New heads need this many steps however few the posts, and many posts need no more than two passes.
-_STEPS = 600
-_EPOCHS = (2, 12)
+_STEPS = 400
+_EPOCHS = (2, 10)
 
 
 def fit_encoder(task: Task, settings: TrainSettings, machine: Settings, checkpoints: Path) -> Trainee:
@@ -45,5 +45,8 @@ def fit_encoder(task: Task, settings: TrainSettings, machine: Settings, checkpoi
     ]
     inputs = repr((settings, len(batches), outputs, task.texts, task.answers.tolist()))
     fingerprint = hashlib.sha256(inputs.encode(errors="replace")).hexdigest()
-    fit(network, batches, loss_of, settings, Checkpoint(checkpoints / fingerprint[:16], fingerprint))
+    head = list(
+        [layer for layer in trainee.model.modules() if isinstance(layer, torch.nn.Linear)][-1].parameters()
+    )
+    fit(network, batches, loss_of, settings, Checkpoint(checkpoints / fingerprint[:16], fingerprint), head)
     return trainee

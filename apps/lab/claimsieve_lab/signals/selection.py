@@ -25,7 +25,7 @@ VOTE = "vote"
 METHODS = (DEFINITIONS, NEAREST, *LINEAR, ENCODER)
 
 # Each fold costs the encoder a whole training, so with it the folds stop once this many posts are scored.
-_ENOUGH_POSTS = 500
+_ENOUGH_POSTS = 200
 _VOTERS = 3
 # What may be added to the logit of `neither`, the least first. Any one narrative's false alarm raises the
 # post's level, and weights that make rare labels count make those likelier.
@@ -59,6 +59,8 @@ def expand(asked: Sequence[str], task: Task) -> list[str]:
     if lacking := [method for method in methods if method not in possible]:
         needs = "narratives" if lacking[0] == DEFINITIONS else "labelled posts"
         raise InvalidArgumentError(f"{lacking[0]} needs {needs}", "--method")
+    if VOTE in asked and len({method.partition("-")[0] for method in methods}) < _VOTERS:
+        raise InvalidArgumentError("vote needs three kinds of method to vote among", "--method")
     return methods
 
 
@@ -69,6 +71,8 @@ def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
         if len(methods) > 1:
             raise InvalidArgumentError("is 0, so nothing can be compared; name one --method", "--folds")
         return [Result(methods[0], {methods[0]: Calibration()})]
+    if folds == 1:
+        raise InvalidArgumentError("must be 0, or at least 2", "--folds")
     rows: list[int] = []
     parts: list[dict[str, Floats]] = []
     for number, (train, test) in enumerate(_folds(task, folds, fitter.settings.seed), 1):
@@ -77,6 +81,10 @@ def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
         rows += test
         if ENCODER in methods and len(rows) >= _ENOUGH_POSTS:
             break
+    if not rows:
+        raise InvalidArgumentError(
+            "has no post that could be held out, since all are copies of each other", "--input"
+        )
     held = task.part(rows)
     logits = {method: np.concatenate([part[method] for part in parts]) for method in methods}
 
@@ -136,7 +144,12 @@ def _folds(task: Task, count: int, seed: int) -> Iterator[tuple[list[int], list[
         splits = list(
             StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(strata, strata, task.groups)
         )
-    return ((train.tolist(), test.tolist()) for train, test in splits if len(train) and len(test))
+    for train, test in splits:
+        # Accounts copy each other, and a copy in training would give a held-out post's label away.
+        held = {task.texts[row].casefold() for row in test}
+        kept = [row for row in train.tolist() if task.texts[row].casefold() not in held]
+        if kept and len(test):
+            yield kept, test.tolist()
 
 
 def _temperature(logits: Floats, task: Task) -> float:

@@ -1,6 +1,5 @@
 """What is to be learnt: for each post, a label for each head. A plain classifier has one head."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -67,17 +66,22 @@ def classifier_task(labelled: Sequence[LabelledPost]) -> Task:
     """A label keeps its first spelling, whatever its letter case elsewhere."""
     spellings = {item.label.casefold(): item.label for item in reversed(labelled)}
     keys = sorted(spellings)
-    if not 2 <= len(keys) <= _MOST_LABELS:
-        raise InvalidArgumentError(
-            f"has {len(keys):,} different labels; it needs 2 to {_MOST_LABELS}", "--input"
-        )
-    rarest, count = Counter(item.label.casefold() for item in labelled).most_common()[-1]
-    if count < 2 < len(labelled) // len(keys):
-        raise InvalidArgumentError(
-            f"has the label {spellings[rarest]!r} only once; is it misspelt?", "--input"
-        )
+    limits.at_most(keys, _MOST_LABELS, "the labels of --input")
     answers = [[keys.index(item.label.casefold())] for item in labelled]
     return _task(Task(tuple(spellings[key] for key in keys)), labelled, answers)
+
+
+def check_learnable(task: Task) -> None:
+    """Catches the slips that would otherwise train a model which says one thing of every post."""
+    counts = task.chosen.sum(axis=0)
+    for name, row in zip(task.narratives if task.texts else (), counts, strict=False):
+        if not row[:_NEITHER].any():
+            raise InvalidArgumentError(f"has no post that promotes or discusses {name!r}", "--input")
+    if not task.narratives and len(task.labels) < 2:
+        raise InvalidArgumentError("has one label; it needs at least two", "--input")
+    if not task.narratives and counts.min() < 2 < counts.mean():
+        rarest = task.labels[counts.argmin()]
+        raise InvalidArgumentError(f"has the label {rarest!r} only once; is it misspelt?", "--input")
 
 
 def read_definitions(path: Path) -> dict[str, str]:

@@ -21,6 +21,8 @@ Batch = NDArray[np.int64]
 
 CHECKPOINT_SECONDS = 30.0
 _WARM_UP = 0.06
+# A head that starts from nothing needs a rate at which the adapter under it would sometimes collapse.
+_NEW_HEAD_PACE = 10
 # Batches are cut from runs of this many, sorted by length: little padding, and still mixed.
 _BATCHES_A_RUN = 32
 
@@ -71,19 +73,22 @@ def fit(
     loss_of: Callable[[Batch], torch.Tensor],
     settings: TrainSettings,
     checkpoint: Checkpoint,
+    new_head: Sequence[torch.nn.Parameter] = (),
 ) -> None:
     """`batches` covers all epochs. A resumed run ends with the weights of an unbroken one."""
     trained = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(trained, weight_decay=0.01, fused=True)
+    rest = [weight for weight in trained if not any(weight is other for other in new_head)]
+    groups = [{"params": rest, "pace": 1}, {"params": new_head, "pace": _NEW_HEAD_PACE}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     first = _resume(checkpoint, trained, optimiser)
     network.train()
     saved, losses = time.monotonic(), []
     for step in range(first, len(batches)):
         torch.manual_seed(settings.seed * 1_000_003 + step)
         share = (step + 0.5) / len(batches)
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * min(
-            share / _WARM_UP, (1 - share) / (1 - _WARM_UP)
-        )
+        rate = settings.learning_rate * min(share / _WARM_UP, (1 - share) / (1 - _WARM_UP))
+        for group in optimiser.param_groups:
+            group["lr"] = rate * group["pace"]
         with mixed_precision(trained[0].device):
             loss = loss_of(batches[step])
         loss.backward()  # type: ignore[no-untyped-call]

@@ -20,7 +20,7 @@ from claimsieve_workbench.shelf import POSTS, UPLOAD_BYTES, Collection
 
 router = APIRouter()
 
-_FIELDS = ("agrees_with", "disagrees_with", "keywords", "sentiment", "about", "threshold")
+_FIELDS = ("agrees_with", "disagrees_with", "keywords", "sentiment", "about", "threshold", "thorough")
 _HITS_A_PAGE = 50
 
 
@@ -143,12 +143,13 @@ async def _question(visit: Visit) -> Question:
         agrees_with=visit.lines("agrees_with"),
         disagrees_with=visit.lines("disagrees_with"),
         threshold=cell_share(visit.text("threshold")),
+        thorough=bool(visit.text("thorough")),
     )
 
 
 def _as_form(question: Question) -> dict[str, str]:
     lists = (question.agrees_with, question.disagrees_with, map(", ".join, question.keywords))
-    singles = (question.sentiment, question.about, question.threshold)
+    singles = (question.sentiment, question.about, question.threshold, question.thorough)
     return dict(zip(_FIELDS, (*map("\n".join, lists), *(str(value or "") for value in singles)), strict=True))
 
 

@@ -12,6 +12,7 @@ from claimsieve_workbench.console.runs import Run
 from claimsieve_workbench.console.visit import Known, Visit
 from claimsieve_workbench.exports import MARK_FIELDS, mark_rows
 from claimsieve_workbench.question import Question
+from claimsieve_workbench.rendering import link
 from claimsieve_workbench.shelf import Mark
 
 router = APIRouter(prefix="/review")
@@ -30,8 +31,15 @@ async def latest(visit: Known) -> Response:
 @router.get("/{run_id}")
 async def review(visit: Known, run_id: str) -> Response:
     run, _, marks = _marked(visit, run_id)
-    waiting = [found for found in run.least_certain() if (found.row in marks) == bool(visit.text("marked"))]
-    return visit.page("review.html", run=run, cards=waiting[:_CARDS], more=len(waiting[_CARDS:]), marks=marks)
+    # Marked posts stay in their list, which is therefore paged. The others leave theirs as they are marked.
+    done, start = bool(visit.text("marked")), visit.number("from")
+    listed = [found for found in run.least_certain(marks) if (found.row in marks) == done][start:]
+    following = (
+        link(f"/review/{run_id}", marked="yes", **{"from": start + _CARDS}) if done else f"/review/{run_id}"
+    )
+    return visit.page(
+        "review.html", run=run, cards=listed[:_CARDS], following=listed[_CARDS:] and following, marks=marks
+    )
 
 
 @router.post("/{run_id}/mark")
@@ -65,8 +73,8 @@ async def publish_page(visit: Known, run_id: str) -> Response:
 async def publish(visit: Known, run_id: str) -> Response:
     run, question, marks = _marked(visit, run_id)
     if question.entry:
-        if not marks:
-            raise FailedPreconditionError("there are no marks to save")
+        if not any(run.as_examples(marks)):
+            raise FailedPreconditionError("there are no marks to save; those on replies cannot be")
         await visit.console.banks.mark_posts(
             calls.MarkPostsRequest(question.entry.id, *run.as_examples(marks), bank=question.bank)
         )
@@ -76,8 +84,7 @@ async def publish(visit: Known, run_id: str) -> Response:
             id=question.entry.id,
         )
     try:
-        # A mark on a search with no claim does not say whether the post spreads one.
-        return await bank.create(visit, *run.as_examples(marks if question.claims else {}))
+        return await bank.create(visit, *run.as_examples(marks))
     except ClaimsieveError as error:
         return visit.page("entry_new.html", error, values=bank.as_sent(visit), run=run, marks=marks)
 

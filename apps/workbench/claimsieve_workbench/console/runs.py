@@ -35,6 +35,7 @@ class Run:
     findings: list[Finding] = field(default_factory=list)
     summary: Summary = field(default_factory=Summary)
     progress: tuple[str, int, int] = ("Starting", 0, 0)
+    judged: int = 0
     error: str = ""
     task: asyncio.Task[None] | None = None
 
@@ -50,9 +51,9 @@ class Run:
     def topic(self) -> str:
         """What marks belong to. It outlasts a change of keywords, threshold or other wordings."""
         assert self.question is not None
-        claims = self.question.claims
-        true = not (self.question.entry or self.question.agrees_with)
-        return f"{'not ' * true}{claims[0]}" if claims else str(self.question)
+        if not self.question.by_stance_alone:
+            return str(self.question)
+        return f"{'not ' * bool(self.question.disagrees_with)}{self.question.claims[0]}"
 
     def hits(self, marks: Mapping[int, Mark]) -> list[Finding]:
         """A mark overrules the models."""
@@ -64,25 +65,34 @@ class Run:
                 found.pop(row, None)
         return best_first(list(found.values()))
 
-    def least_certain(self) -> list[Finding]:
-        return sorted(self.findings, key=lambda found: (abs(found.margin), found.row))
+    def least_certain(self, marks: Mapping[int, Mark]) -> list[Finding]:
+        """With every marked post, also those that their marks have since kept out."""
+        found = {row: Finding(row, self.pile.posts[row], 0, -1) for row in marks} | {
+            item.row: item for item in self.findings
+        }
+        return sorted(found.values(), key=lambda item: (abs(item.margin), item.row))
 
     def as_examples(self, marks: Mapping[int, Mark]) -> tuple[tuple[Example, ...], tuple[Example, ...]]:
-        """Where copies of one text are marked both ways, the cautious mark stands."""
-        posts = {
-            row: self._example(self.pile.posts[row])
+        """A reply is neither: "Exactly right!" spreads nothing without the post that it answers."""
+        if not (self.question and self.question.by_stance_alone):
+            return (), ()
+        usable = (
+            row
             for row in marks
-            if own_text(self.pile.posts[row]).strip()
-        }
+            if own_text(self.pile.posts[row]).strip() and not self.pile.posts[row].context
+        )
+        posts = {row: self._example(self.pile.posts[row]) for row in usable}
         wrong = tuple(post for row, post in posts.items() if marks[row] is not Mark.RIGHT)
+        # Where copies of one text are marked both ways, the cautious mark stands.
         ruled_out = {post.text for post in wrong}
         return tuple(post for post in posts.values() if post.text not in ruled_out), wrong
 
     async def search(self, gateway: calls.GatewayService, marks: Mapping[int, Mark]) -> None:
         assert self.question is not None
-        right, wrong = (posts[: limits.EXAMPLES] for posts in self.as_examples(marks))
+        right, wrong = self.as_examples(marks)
         question = replace(self.question, examples=right, counter_examples=wrong)
         async for findings in search(gateway, self.pile, question, self._moved):
+            self.judged += len(findings)
             self.findings += [found for found in findings if found.hit or found.score >= _NEAR_MISS]
 
     async def summarise(self, gateway: calls.GatewayService, bank: str) -> None:

@@ -111,6 +111,9 @@ class Visit:
         self.form = await self.request.form(max_files=1, max_part_size=_FIELD_BYTES)
         if not hmac.compare_digest(self.text("csrf").encode(errors="replace"), self.csrf.encode()):
             raise PermissionDeniedError("the form is out of date; go back, reload the page and send it again")
+        # Another tab may have switched banks, and a form is for the bank that its page showed.
+        if "shown_bank" in self.form:
+            self.session.bank = self.text("shown_bank")
 
     def text(self, name: str) -> str:
         value = self.form.get(name) if self.request.method == "POST" else self.request.query_params.get(name)

@@ -85,7 +85,10 @@ addEventListener("submit", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) return event.target.form?.requestSubmit();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    if (event.target.matches("textarea")) event.target.form.requestSubmit();
+    return;
+  }
   const card = event.target.closest(".mark");
   if (!card || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();

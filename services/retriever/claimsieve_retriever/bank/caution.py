@@ -1,18 +1,34 @@
 """Which entries may go live. A wrong one accuses real people."""
 
+from collections import Counter
 from dataclasses import replace
 
 from claimsieve.errors import FailedPreconditionError
 from claimsieve.types import Entry, State
-from claimsieve_retriever.bank.ratings import Rating, overall_rating
+from claimsieve_retriever.bank.ratings import Rating, overall_rating, read_rating
+from claimsieve_retriever.bank.rules import with_edited
 from claimsieve_retriever.bank.wording import unfit_form
 
 
 def rated_true(entry: Entry) -> bool:
-    """Not once the claim is another than the one that was rated."""
-    rated = {check.wording.strip() or entry.claim for check in entry.fact_checks if check.rating}
-    reworded = "claim" in entry.edited_fields and entry.claim not in rated
-    return overall_rating(entry.fact_checks) is Rating.TRUE and not reworded
+    return overall_rating(entry.fact_checks) is Rating.TRUE
+
+
+def weakened(old: Entry, new: Entry) -> bool:
+    """Whether it has lost a false rating, gained a true one, or is no longer plainly false."""
+    before, after = (
+        Counter(read_rating(check.rating) for check in item.fact_checks if check.rating)
+        for item in (old, new)
+    )
+    worse = after[Rating.FALSE] < before[Rating.FALSE] or after[Rating.TRUE] > before[Rating.TRUE]
+    return bool(by_rating(new)[1]) and (worse or not by_rating(old)[1])
+
+
+def vouched(entry: Entry) -> Entry:
+    """Notes that an operator wants it active, where an import would not."""
+    if entry.state is not State.ACTIVE or suggested(entry)[0] is State.ACTIVE:
+        return entry
+    return with_edited(entry, ["state"])
 
 
 def by_rating(entry: Entry) -> tuple[State, str]:

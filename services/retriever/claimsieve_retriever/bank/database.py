@@ -1,8 +1,10 @@
 """Opens the bank's database, SQLite or PostgreSQL. All that differs between the two is here."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,6 +25,11 @@ _POSTGRES_DEFAULTS = {
     "keepalives_idle": "5",
     "keepalives_interval": "2",
     "application_name": "claimsieve",
+}
+# JSON is stored unescaped, so that a search finds any letter in it.
+_ENGINE: dict[str, Any] = {
+    "hide_parameters": True,
+    "json_serializer": partial(json.dumps, ensure_ascii=False),
 }
 _MIGRATION_LOCK = 0x636C61696D
 
@@ -84,7 +91,7 @@ class _Sqlite(Database):
         self.engine = sa.create_engine(
             sa.URL.create("sqlite", database=self.name),
             connect_args={"timeout": _BUSY_SECONDS},
-            hide_parameters=True,
+            **_ENGINE,
         )
         self._watcher: Any = None
 
@@ -131,7 +138,7 @@ class _Postgres(Database):
     def __init__(self, url: sa.URL) -> None:
         self.name = f"{url.host or url.query.get('host', '')}:{url.port or 5432}/{url.database or ''}"
         url = url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(url.query))
-        self.engine = sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        self.engine = sa.create_engine(url, pool_pre_ping=True, **_ENGINE)
 
     def upsert(self, table: sa.Table) -> Any:
         from sqlalchemy.dialects.postgresql import insert

@@ -19,11 +19,12 @@ def load_entries(
     claim_column: str | None = None,
     id_column: str | None = None,
     format: str | None = None,
+    rating_column: str | None = None,
 ) -> list[Entry]:
     """Entries come back as the file gave them, apart from their ids."""
     entries: dict[str, tuple[int, Entry]] = {}
     problems: list[tuple[int, str]] = []
-    columns = {"claim_column": claim_column, "id_column": id_column}
+    columns = {"claim_column": claim_column, "id_column": id_column, "rating_column": rating_column}
     for record in read_entries(path, format=format, is_rating=_is_rating, **columns):
         try:
             if record.value is None:

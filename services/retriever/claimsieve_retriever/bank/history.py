@@ -61,6 +61,11 @@ def roll_back(edit: Edit, request: calls.RollBackRequest) -> calls.RollBackRespo
     else:
         raise InvalidArgumentError("give either to_revision or undo_revision")
     ids = _one(edit, request.id) or edit.changed_ids(target, until)
+    if request.id:
+        # A merge is put back whole, or the entries that went into it would be lost.
+        [own] = _between(edit, until, target, ids)
+        before, after = (set(entry.aliases if entry else ()) for entry in (own.before, own.after))
+        ids += sorted(before ^ after)
     if until < edit.latest:
         for later in _between(edit, until, edit.latest, ids):
             if later.fields:

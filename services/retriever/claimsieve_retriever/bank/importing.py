@@ -1,15 +1,16 @@
 """Applies an import: follows its source, keeps operators' edits, and holds back what may not go live."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from itertools import islice
 
 from claimsieve import calls, limits
 from claimsieve.errors import InvalidArgumentError
+from claimsieve.files import exported_etag
+from claimsieve.files.reviews import UNRATED
 from claimsieve.types import Entry, FactCheck, State
 from claimsieve_retriever.bank import caution, rules
 from claimsieve_retriever.bank.edit import Edit
-from claimsieve_retriever.bank.ratings import overall_rating
 
 _ADDED_TO = ("state", "fact_checks", "examples", "counter_examples")
 
@@ -36,11 +37,12 @@ def import_entries(edit: Edit, request: calls.ImportEntriesRequest) -> calls.Imp
         state, reason = _state(old, row, entry, request.overwrite)
         if state is State.ACTIVE and not (old and old.state is State.ACTIVE):
             state = request.hold_as or state
-        if reason and state is not State.ACTIVE:
+        if reason and (state is not State.ACTIVE or row.state not in (None, state)):
             said.append(f"{state}: {reason}")
         notes += [calls.ImportNote(target, entry.claim, message) for message in said]
         outcome[target] = replace(entry, state=state)
     changed = [entry for key, entry in outcome.items() if rules.differences(stored.get(key), entry)]
+    edit.check_aliases(changed)
     created = sum(entry.id not in stored for entry in changed)
     changes = (rules.change_of(entry.id, stored.get(entry.id), entry) for entry in changed)
     if not request.validate_only:
@@ -56,34 +58,55 @@ def import_entries(edit: Edit, request: calls.ImportEntriesRequest) -> calls.Imp
     )
 
 
-def newer_checks(old: Iterable[FactCheck], new: Sequence[FactCheck]) -> tuple[FactCheck, ...]:
-    """A check replaces its earlier self. Those from other sources stay, and so does the order."""
+def _newer_checks(old: Entry, new: Sequence[FactCheck]) -> tuple[FactCheck, ...]:
+    """A check updates its earlier self, and erases nothing. Those from other sources stay."""
 
-    def source(check: FactCheck) -> str:
-        return check.external_id or check.url or check.publisher
+    def source(check: FactCheck) -> tuple[str, str]:
+        # A merged entry has checks of several wordings.
+        return check.external_id or check.url or check.publisher, check.wording * (
+            check.wording in old.variants
+        )
 
-    renewed = {source(check) for check in new}
+    def updated(check: FactCheck) -> FactCheck:
+        before = earlier.get(source(check))
+        if before is None or check in old.fact_checks:
+            return check
+        given = replace(check, rating="") if check.rating == UNRATED and before.rating else check
+        return replace(before, **{name: value for name, value in asdict(given).items() if value})
+
+    earlier = {source(check): check for check in old.fact_checks}
+    checks, renewed = list(map(updated, new)), set(map(source, new))
     return tuple(
-        dict.fromkeys([*(check for check in old if check in new or source(check) not in renewed), *new])
+        dict.fromkeys(
+            [
+                *(check for check in old.fact_checks if check in checks or source(check) not in renewed),
+                *checks,
+            ]
+        )
     )
 
 
+def _is_later(row: Entry, old: Entry) -> bool:
+    """Whether the row was exported from the entry as it is now, so that its author saw every edit."""
+    return bool(row.etag) and row.etag in (old.etag, exported_etag(old))
+
+
 def _protected(old: Entry, row: Entry, overwrite: bool) -> set[str]:
-    """A row that lists a field as edited was exported after that edit, so it is the later word."""
-    return set() if overwrite else set(old.edited_fields) - set(row.edited_fields)
+    return set() if overwrite or _is_later(row, old) else set(old.edited_fields)
 
 
 def _combined(old: Entry, row: Entry, overwrite: bool) -> Entry:
     given = rules.fields_set(row)
     taken = set(given) - _protected(old, row, overwrite) - set(_ADDED_TO)
-    edited = (name for name in old.edited_fields if not (overwrite and name in given))
     entry = replace(
         rules.merged(old, row, taken),
-        fact_checks=newer_checks(old.fact_checks, row.fact_checks),
+        fact_checks=_newer_checks(old, row.fact_checks),
         aliases=old.aliases + row.aliases,
-        edited_fields=tuple(dict.fromkeys((*edited, *row.edited_fields))),
+        edited_fields=tuple(name for name in old.edited_fields if not (overwrite and name in given)),
     )
-    return rules.with_marks(entry, row.examples, row.counter_examples)
+    ruled_out = set() if overwrite else {post.text for post in old.counter_examples}
+    examples = [post for post in row.examples if post.text.strip() not in ruled_out]
+    return rules.with_marks(rules.with_edited(entry, row.edited_fields), examples, row.counter_examples)
 
 
 def _kept(old: Entry, row: Entry, entry: Entry, field: str) -> list[str]:
@@ -96,27 +119,19 @@ def _state(old: Entry | None, row: Entry, entry: Entry, overwrite: bool) -> tupl
     """The state, and the reason if that is not what the row asks for."""
     suggested, reason = caution.suggested(entry)
     now = old.state if old else None
-    by_hand = bool(old and "state" in _protected(old, row, overwrite))
-    rerated = bool(old and overall_rating(old.fact_checks) != overall_rating(entry.fact_checks))
-    # The evidence for it has gone, whoever published it.
-    if now is State.ACTIVE and rerated and caution.by_rating(entry)[1]:
+    # Whoever published it did so on other evidence, or in other words.
+    if old and now is State.ACTIVE and reason and (caution.weakened(old, entry) or old.claim != entry.claim):
         return suggested, reason
-    if now and by_hand and not (now is State.ACTIVE and _newly_unfit(old, entry, reason)):
+    if old and now and "state" in _protected(old, row, overwrite):
         return now, "kept an operator's state" if row.state not in (None, now) else reason
     if row.state is State.ACTIVE:
-        vouched = "state" in row.edited_fields or (
-            now is State.ACTIVE and not _newly_unfit(old, entry, reason)
-        )
+        vouched = "state" in row.edited_fields or now is State.ACTIVE
         return (State.ACTIVE, "") if vouched and not caution.rated_true(entry) else (suggested, reason)
     if row.state:
         return row.state, ""
     if old and now and caution.suggested(old)[0] is suggested:
         return now, reason
     return suggested, reason
-
-
-def _newly_unfit(old: Entry | None, entry: Entry, reason: str) -> bool:
-    return bool(old and reason and old.claim != entry.claim)
 
 
 def _by_id(entries: Sequence[Entry]) -> dict[str, tuple[int, Entry]]:

@@ -14,12 +14,10 @@ def create(edit: Edit, request: calls.CreateEntryRequest) -> Entry:
     if stored := edit.resolve(entry.id):
         where = "" if stored.id == entry.id else f", merged into {stored.id!r}"
         raise AlreadyExistsError(f"entry {entry.id!r} exists already{where}")
-    suggested, _ = caution.suggested(entry)
-    entry = replace(entry, state=entry.state or suggested)
+    held = ["state"] if entry.state in (State.DRAFT, State.SHADOW, State.RETIRED) else []
+    entry = rules.with_edited(replace(entry, state=entry.state or caution.suggested(entry)[0]), held)
     caution.check_live(None, entry, force=request.force)
-    if entry.state is State.ACTIVE and suggested is not State.ACTIVE:
-        entry = replace(entry, edited_fields=("state",))
-    return caution.explained(edit.put(entry))
+    return caution.explained(edit.put(caution.vouched(entry)))
 
 
 def update(edit: Edit, request: calls.UpdateEntryRequest) -> Entry:
@@ -30,9 +28,11 @@ def update(edit: Edit, request: calls.UpdateEntryRequest) -> Entry:
         raise InvalidArgumentError(f"may name only {', '.join(rules.EDITABLE)}", "update_mask")
     stored = edit.current(change.id, change.etag)
     entry = rules.checked(rules.merged(stored, change, names))
-    entry = rules.edited_by_hand(stored, replace(entry, state=entry.state or stored.state))
+    # To hold an entry back is a decision even where its rating has done so already.
+    held = ["state"] if "state" in names and entry.state not in (None, State.ACTIVE) else []
+    entry = replace(entry, state=entry.state or stored.state)
     caution.check_live(stored, entry, force=request.force)
-    return _put_if_changed(edit, stored, entry)
+    return _put_if_changed(edit, stored, _by_hand(stored, entry, *held))
 
 
 def delete(edit: Edit, request: calls.DeleteEntryRequest) -> calls.DeleteEntryResponse:
@@ -70,7 +70,7 @@ def merge(edit: Edit, request: calls.MergeEntriesRequest) -> Entry:
         wrong = entry.counter_examples + other.counter_examples
         entry = rules.with_marks(rules.with_marks(entry, other.examples, ()), (), wrong)
         edit.remove(other.id)
-    return _put_if_changed(edit, stored, rules.edited_by_hand(stored, rules.checked(entry)))
+    return _put_if_changed(edit, stored, _by_hand(stored, rules.checked(entry)))
 
 
 def mark(edit: Edit, request: calls.MarkPostsRequest) -> Entry:
@@ -86,11 +86,17 @@ def purge(edit: Edit, request: calls.PurgePostsRequest) -> calls.PurgePostsRespo
     limits.required_items(request.post_ids, limits.ENTRY_IDS, "post_ids")
     for post_id in request.post_ids:
         rules.check_id(post_id, "post_ids")
-    held = {post.id for post in edit.marked(request.post_ids)}
+    named = edit.marked(request.post_ids)
+    # The same post may have been marked without its id too.
+    held = {post.id for post in (*named, *edit.marked({rules.post_id(post.text) for post in named}))}
     for stored in edit.with_marks().values() if held else ():
         _put_if_changed(edit, stored, _without(stored, held))
     edit.erase(held)
     return calls.PurgePostsResponse(tuple(sorted(held)), edit.revision)
+
+
+def _by_hand(stored: Entry, entry: Entry, *also: str) -> Entry:
+    return caution.vouched(rules.with_edited(entry, (*rules.differences(stored, entry), *also)))
 
 
 def _without(entry: Entry, post_ids: set[str]) -> Entry:

@@ -15,10 +15,11 @@ class Rating(StrEnum):
 
 _WORDS = {
     Rating.FALSE: "false, fake, fake news, untrue, not true, incorrect, wrong, inaccurate, fabricated, hoax, "
-    "bogus, debunked, refuted, myth, pants on fire, pants fire, four pinocchios, 4 pinocchios, false claim, "
-    "false information, completely false, totally false, falso, faux, falsch",
+    "bogus, debunked, refuted, refutes, myth, pants on fire, pants fire, four pinocchios, 4 pinocchios, "
+    "false claim, false information, completely false, totally false, falso, faux, falsch",
     Rating.TRUE: "true, mostly true, correct, mostly correct, accurate, mostly accurate, real, verified, "
-    "confirmed, legit, correct attribution, geppetto checkmark, verdadero, verdadeiro, vrai, wahr",
+    "supported, supports, confirmed, legit, correct attribution, geppetto checkmark, verdadero, verdadeiro, "
+    "vrai, wahr",
 }
 _RATINGS = {word: rating for rating, words in _WORDS.items() for word in words.split(", ")}
 # Some publishers explain after the rating: "False. The photo is from 2015."

@@ -60,14 +60,14 @@ def change_of(entry_id: str, before: Entry | None, after: Entry | None) -> Entry
     return EntryChange(entry_id, before, after, differences(before, after))
 
 
-def edited_by_hand(stored: Entry, changed: Entry) -> Entry:
+def with_edited(entry: Entry, names: Iterable[str]) -> Entry:
     """Notes the fields that imports must now leave alone. Marks and fact-checks they only add to."""
-    own = {*stored.edited_fields, *differences(stored, changed)} - {
-        "examples",
-        "counter_examples",
-        "fact_checks",
-    }
-    return replace(changed, edited_fields=tuple(name for name in EDITABLE if name in own))
+    own = {*entry.edited_fields, *names} - {"examples", "counter_examples", "fact_checks"}
+    return replace(entry, edited_fields=tuple(name for name in EDITABLE if name in own))
+
+
+def post_id(text: str) -> str:
+    return _made_id("p", text)
 
 
 def with_marks(entry: Entry, examples: Iterable[Example], counter_examples: Iterable[Example]) -> Entry:
@@ -137,9 +137,7 @@ def checked(entry: Entry, field: str = "entry") -> Entry:
 
 def _posts(posts: Iterable[Example], field: str) -> tuple[Example, ...]:
     tidy = tuple(
-        dict.fromkeys(
-            Example(post.id.strip() or _made_id("p", post.text), post.text.strip()) for post in posts
-        )
+        dict.fromkeys(Example(post.id.strip() or post_id(post.text), post.text.strip()) for post in posts)
     )
     limits.at_most(tidy, limits.EXAMPLES, field)
     for post in tidy:

@@ -78,13 +78,15 @@ class View:
         return self._entries(row.entry for row in self._last_changes(revision, ids) if row.entry)
 
     def deleted(self, ids: Iterable[str]) -> set[str]:
-        """Those of the ids that an operator has removed."""
+        """Those of the ids that an operator has removed, alone or after merging them."""
         removals = {
             row.entry_id: row.revision for row in self._last_changes(self.latest, ids) if not row.entry
         }
         if not removals:
             return set()
-        by_hand = {row.revision for row in self._select(revisions, revisions.c.action == "delete")}
+        by_hand = {
+            row.revision for row in self._select(revisions, revisions.c.action.in_(("delete", "merge")))
+        }
         return {entry_id for entry_id, revision in removals.items() if revision in by_hand}
 
     def log(self, until: int, size: int, entry_id: str = "") -> list[Revision]:

@@ -32,4 +32,14 @@ async def pages(
 
 
 async def all_entries(banks: calls.BankService, bank: str) -> list[Entry]:
-    return [entry async for entries in pages(banks, bank) for entry in entries]
+    """As they were at one revision: whatever changed while the pages were read is put back."""
+    start = (await banks.diff_revisions(calls.DiffRevisionsRequest(bank=bank, page_size=1))).to_revision
+    found = {entry.id: entry async for entries in pages(banks, bank) for entry in entries}
+    token, end = None, None
+    while token != "":
+        page = await banks.diff_revisions(calls.DiffRevisionsRequest(start, end, bank, "", PAGE, token or ""))
+        for change in page.changes:
+            found.pop(change.id, None)
+            found |= {change.id: change.before} if change.before else {}
+        token, end = page.next_page_token, page.to_revision
+    return [found[entry_id] for entry_id in sorted(found)]

@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 from claimsieve import calls
 from claimsieve.errors import InvalidArgumentError, NotFoundError
-from claimsieve.files import post_columns, read_rows, read_whole
+from claimsieve.files import Row, post_columns, read_rows, read_whole
 from claimsieve.types import Example
 from claimsieve_cli import options
 from claimsieve_cli.commands.bank.calling import call
@@ -56,8 +56,15 @@ def read_marked(
 ) -> tuple[Example, ...]:
     if file is None:
         return ()
-    rows = read_rows(file, post_columns(text_column, id_column))
-    return tuple(read_whole(file, rows, lambda row: Example(row.text("id"), row.text("text"))))
+
+    def example(row: Row) -> Example:
+        if row.text("context").strip():
+            raise InvalidArgumentError(
+                "is a reply, which would be taken to say the same under any post; leave it out"
+            )
+        return Example(row.text("id"), row.text("text"))
+
+    return tuple(read_whole(file, read_rows(file, post_columns(text_column, id_column)), example))
 
 
 @app.command()

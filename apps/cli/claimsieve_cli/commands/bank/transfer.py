@@ -40,6 +40,9 @@ def import_file(
     input_format: options.InputFormat = None,
     claim_column: options.ClaimColumn = None,
     id_column: options.IdColumn = None,
+    rating_column: Annotated[
+        str | None, Option(help="The column with the ratings.", rich_help_panel="Reading files")
+    ] = None,
     server: options.Server = None,
 ) -> None:
     """Add or update a file's entries: all of them or none. It is safe to repeat."""
@@ -48,7 +51,11 @@ def import_file(
     if bool(file) == starter:
         raise InvalidArgumentError("give either a file or --starter")
     entries = load_entries(
-        file or STARTER, claim_column=claim_column, id_column=id_column, format=input_format
+        file or STARTER,
+        claim_column=claim_column,
+        id_column=id_column,
+        format=input_format,
+        rating_column=rating_column,
     )
     if not entries:
         raise InvalidArgumentError(f"{file} has no entries")
@@ -60,6 +67,10 @@ def import_file(
         say(f"{note.id}: {note.message}: {excerpt(note.claim)}")
     if done.notes[_NOTES_SHOWN:]:
         say("There are more. `bank list --state draft` shows every draft with its caution.")
+    if not (
+        starter or any(entry.state or any(check.rating for check in entry.fact_checks) for entry in entries)
+    ):
+        say("The file has no ratings, so every claim is taken to be false. --rating-column names them.")
     if any("an operator" in note.message for note in done.notes):
         say("With --overwrite, the file replaces operators' edits.")
     outcome = "Nothing was stored." if dry_run else f"The bank is at revision {done.revision}."

@@ -126,6 +126,9 @@ def _train(
     format: options.OutputFormat | None,
     flags: dict[str, Any],
 ) -> None:
+    from claimsieve_lab.signals.task import check_learnable
+
+    check_learnable(task)
     require_training()
     from claimsieve.models import recipe
     from claimsieve.settings import Settings
@@ -146,10 +149,8 @@ def _train(
     )
     results = selection.compare(fitter, selection.expand(asked, task), flags["folds"])
     kept = next(
-        (result for result in results if result.method == selection.VOTE or selection.VOTE not in asked), None
+        result for result in results if result.method == selection.VOTE or selection.VOTE not in asked
     )
-    if kept is None:
-        raise InvalidArgumentError("vote needs three kinds of method to vote among", "--method")
     lines = [
         {key: getattr(result, key) for key in ("method", *_FIGURES, "posts")} | {"kept": result is kept}
         for result in results
