@@ -28,6 +28,14 @@ def forward_pass(model: Any, *, classifier: bool, max_tokens: int) -> nn.Module:
     return _Lean(model, classifier, max_tokens) if bert or deberta_v3 else _AsIs(model)
 
 
+def pools_layers(model: Any) -> bool:
+    """Whether a classifier reads the mean of every token in every layer, instead of the first token.
+
+    A new task learns from that at once. The first token of an NLI model holds little but its old answer.
+    """
+    return bool(getattr(model.config, "pool_layers", False))
+
+
 class _AsIs(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -105,6 +113,7 @@ class _Lean(nn.Module):
         else:
             bias = mask.expand(-1, -1, length, -1)
         attend: Any = _FusedAttention.apply if torch.onnx.is_in_onnx_export() else _attend
+        means = []
         for layer in body.encoder.layer:
             attention = layer.attention.self
             names = ("query_proj", "key_proj", "value_proj") if self.relative else ("query", "key", "value")
@@ -114,12 +123,17 @@ class _Lean(nn.Module):
                 position_to_content = self._against(key, attention.query_proj(positions), to_query, length)
                 bias = content_to_position + position_to_content.transpose(2, 3) + mask
             mixed = attend(query, key, value, bias, self.heads, self.scale)
-            if self.classifier and layer is body.encoder.layer[-1]:
+            if self.classifier and not pools_layers(self.model) and layer is body.encoder.layer[-1]:
                 mixed, states = mixed[:, :1], states[:, :1]
             states = layer.attention.output(mixed, states)
             states = layer.output(layer.intermediate(states), states)
+            if pools_layers(self.model):
+                weights = attention_mask.float()[:, None, :]
+                means.append((weights / weights.sum(2, keepdim=True)) @ states)
         if not self.classifier:
             return states
+        if means:
+            return self.model.classifier(torch.cat(means, 1).mean(1, keepdim=True)).flatten(1)
         pooler = getattr(self.model, "pooler", None) or getattr(body, "pooler", None)
         return self.model.classifier(pooler(states) if pooler else states)
 

@@ -14,7 +14,7 @@ from claimsieve_workbench.question import TRUE_CLAIM, Question
 
 # Up to this many posts are simply all judged, which takes about as long as a second look would.
 _FEW_POSTS = 512
-# Otherwise posts are judged from the nearest on, until they are this far, or this many in a row were off the subject.
+# Otherwise from the nearest on, until they are this far, or this many in a row were off the subject.
 _LEAST_COSINE = 0.2
 _PATIENCE = 384
 # "The", "of" and "new" name nothing.

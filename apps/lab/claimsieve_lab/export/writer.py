@@ -22,7 +22,7 @@ from claimsieve.models import recipe
 from claimsieve.models.base import optional_base_file, sha256
 from claimsieve.models.recipe import Base, Manifest
 from claimsieve.models.runtime import pool
-from claimsieve_lab.lean import forward_pass
+from claimsieve_lab.lean import forward_pass, pools_layers
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -78,12 +78,19 @@ def _lora_tensors(model: Any) -> Tensors:
 
 @torch.no_grad()
 def _references(model: Any, tokenizer: Any, manifest: Manifest) -> list[dict[str, Any]]:
-    """From the model's own forward pass and tokenizer, so that they check the lean graph as well."""
+    """From the model's own tokenizer and, if it has one, forward pass, to check the lean graph as well."""
     references = []
     for pair in _REFERENCE_PAIRS:
         texts = [text.strip() for text in (pair if manifest.input == "pair" else pair[:1])]
         inputs = tokenizer(*texts, truncation=True, max_length=manifest.max_tokens, return_tensors="pt")
-        output = model(**inputs)[0][0].numpy()
+        if pools_layers(model):
+            ids, network = (
+                inputs["input_ids"],
+                forward_pass(model, classifier=True, max_tokens=manifest.max_tokens),
+            )
+            output = network(ids, torch.ones_like(ids), torch.zeros_like(ids))[0].numpy()
+        else:
+            output = model(**inputs)[0][0].numpy()
         values = pool(output, manifest.pooling) if manifest.kind == "embedder" else output
         references.append(
             {"input": texts if len(texts) > 1 else texts[0], "output": [round(float(x), 5) for x in values]}

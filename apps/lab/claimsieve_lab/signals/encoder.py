@@ -25,6 +25,7 @@ def fit_encoder(task: Task, settings: TrainSettings, machine: Settings, checkpoi
     device, random = torch_device(machine.device), np.random.default_rng(settings.seed)
     outputs = [(f"{head}:{label}", None) for head in range(task.heads) for label in task.labels]
     trainee = open_trainee(settings, "classifier", machine.home, outputs)
+    trainee.model.config.pool_layers = True
     fresh = {"input": "text", "heads": task.heads, "reads_context": False, "calibration": Calibration()}
     trainee = replace(trainee, manifest=trainee.manifest.model_copy(update=fresh))
     tokens, network = trainee.encoder()(list(task.texts)), trainee.network(device)
