@@ -76,6 +76,7 @@ def main(public: Public, output: Path) -> None:
     sampled = [row for rows, size in others for row in chance.sample(rows, size)]
     files = {
         "train": 2 * (dong[400:] + overall[300:]) + sampled,
+        "tweets": dong[400:] + overall[300:],
         "validation": dong[:400] + overall[:300],
         "dong-test": marked(public, "dong2014_twitter/test.raw"),
         "tweeteval-test": tweeteval(public, "test_text.txt.gz", "test_labels.txt"),

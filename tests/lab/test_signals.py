@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,17 @@ def write(path: Path, *rows: tuple) -> Path:
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     return path
+
+
+@pytest.fixture(scope="module")
+def cluster(cluster: Cluster, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cluster]:
+    """With a stance service of its own, whose home gets the recipes."""
+    user = Cli(tmp_path_factory.mktemp("stance"))
+    with (
+        user.serving("stance") as stance,
+        user.serving("gateway", "--retriever", cluster.retriever.address, "--stance", stance.address) as gateway,
+    ):
+        yield Cluster(gateway, cluster.retriever, stance)
 
 
 @pytest.fixture(scope="module")

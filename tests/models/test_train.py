@@ -98,9 +98,9 @@ def test_a_checkpoint_of_other_data_is_not_resumed(interrupted):
         train_stance(replace(interrupted, train=PAIRS[4:]))
 
 
-def test_one_claim_cannot_be_split_for_calibration(run):
+def test_one_post_cannot_be_split_for_calibration(run):
     with pytest.raises(InvalidArgumentError, match="--validation"):
-        train_stance(replace(run, train=PAIRS[:4]))
+        train_stance(replace(run, train=PAIRS[:1]))
 
 
 def test_calibration_undoes_overconfidence():

@@ -151,7 +151,11 @@ def until_stopped(serve: Coroutine[None, None, None]) -> None:
             signal.signal(
                 number, lambda *_: loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
             )
-        with suppress(asyncio.CancelledError):
-            await task
+        try:
+            with suppress(asyncio.CancelledError):
+                await task
+        finally:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_IGN)
 
     asyncio.run(run())
