@@ -19,6 +19,7 @@ authority() {
 certificate() {
   local name=$1 signer=$2 use=$3 names
   names=$(printf 'DNS:%s,' "${@:4}")
+  [[ $name == gateway ]] && names+=IP:127.0.0.1
   openssl req "${key[@]}" -subj "/CN=$4" -keyout "$name.key" 2>/dev/null |
     openssl x509 -req -days 825 -CA "$signer-ca.crt" -CAkey "$signer-ca.key" -set_serial "0x$(openssl rand -hex 12)" \
       -extfile <(printf 'extendedKeyUsage=%s\nsubjectAltName=%s\nauthorityKeyIdentifier=keyid\n' "$use" "${names%,}") \

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.processes import Cli, ending
+from support.processes import ROOT, Cli, ending
 from support.samples import AUTISM, FLAT_EARTH, OFF_TOPIC, REFUTING, SPREADING
 
 POSTS = f"{SPREADING}\n{OFF_TOPIC}\n{REFUTING}\n"
@@ -109,3 +109,12 @@ def test_a_wiped_bank_is_restored_into_postgresql_with_its_history_and_answers(
     moved = cli.with_variables(CLAIMSIEVE_DATABASE_URL=postgres.new_database())
     moved("bank", "restore", tmp_path / "banks.gz")
     assert seen(moved) == before
+
+
+def test_the_readmes_bank_finds_spreaders_in_its_posts(cli: Cli) -> None:
+    cli("bank", "import", ROOT / "examples/myths.csv")
+    assert cli("classify", "--input", ROOT / "examples/posts.csv").lines[0]["verdict"] == "spreads"
+
+
+def test_a_files_name_is_not_classified_as_a_post(cli: Cli) -> None:
+    assert "--input" in cli("classify", ROOT / "examples/posts.csv", status=2).stderr

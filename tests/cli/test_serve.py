@@ -38,3 +38,11 @@ def test_a_made_token_works_and_a_file_is_slowed_to_its_rate(cli: Cli, cluster, 
         known = cli.with_variables(CLAIMSIEVE_TOKEN=token)
         outcome = known("classify", "--server", gateway.address, "--backfill", stdin=f"{SPREADING}\n" * 300)
     assert [line["verdict"] for line in outcome.lines] == ["spreads"] * 300
+
+
+def test_a_names_new_token_keeps_its_terms(cli: Cli, tmp_path: Path) -> None:
+    cli("token", "one", "--file", tmp_path / "tokens.toml", "--role", "edit", "--posts-per-second", 5)
+    assert (
+        "edit on default, with 5 posts a second"
+        in cli("token", "one", "--file", tmp_path / "tokens.toml").stderr
+    )

@@ -46,7 +46,9 @@ def cluster(cluster: Cluster, tmp_path_factory: pytest.TempPathFactory) -> Itera
     user = Cli(tmp_path_factory.mktemp("stance"))
     with (
         user.serving("stance") as stance,
-        user.serving("gateway", "--retriever", cluster.retriever.address, "--stance", stance.address) as gateway,
+        user.serving(
+            "gateway", "--retriever", cluster.retriever.address, "--stance", stance.address
+        ) as gateway,
     ):
         yield Cluster(gateway, cluster.retriever, stance)
 

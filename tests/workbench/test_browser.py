@@ -116,7 +116,7 @@ def test_an_analyst_takes_a_new_rumour_from_question_to_bank(page: Page, tmp_pat
     press(page, "Add to the bank", "link")
     page.get_by_label("Correction").fill("All forty samples were clean.")
     press(page, "Publish")
-    expect(page.get_by_role("status")).to_contain_text("Published")
+    expect(page.get_by_role("status").last).to_contain_text("Published")
     look(page, "entry")
 
     verdict_on(page, wrong, "no match")

@@ -1,6 +1,7 @@
 """Streams a file's rows through a gateway in constant memory: one output line a row, in order."""
 
 import asyncio
+import os
 import sys
 import threading
 from collections import deque
@@ -8,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequen
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 from typing import Generic, TypeVar
 
 import typer
@@ -58,6 +60,9 @@ def post_source(
 ) -> Source[Post]:
     if texts and name:
         raise InvalidArgumentError("give texts or --input, not both")
+    for text in texts or ():
+        if os.path.isfile(text) and Path(text).suffix:  # noqa: PTH113 (Path.is_file raises on a long post)
+            raise InvalidArgumentError(f"{text} is a file; to read its posts, give --input {text}")
     if texts and texts != ["-"]:
         return Source(
             lambda _: (Record(n, str(n), Post(text, str(n)), "") for n, text in enumerate(texts, 1))
@@ -97,6 +102,8 @@ async def run(source: Source[T], job: Job[T], output: Output) -> None:
                     say(f"line {line['line']}: {line['error']}")
             done += len(answered.lines)
             show(done, *answered.position)
+    if not done:
+        say("The input has no rows.")
     if bad:
         say(f"{bad:,} of {done:,} rows could not be used.")
         raise typer.Exit(BAD_ROWS)

@@ -17,13 +17,15 @@ from scipy import sparse
 from scipy.sparse.linalg import svds
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.text import clean
+from claimsieve.text import clean, zipf
 
 WINDOW = 5
 WORDS = 5_000
 DIMENSIONS = 300
 
 _WORD = re.compile(r"[^\W\d_][^\W_]*(?:['’][^\W_]+)*")
+# Words as common in English as "from" take on the company of any subject, and say nothing about it.
+_FUNCTION_WORD = 5.9
 _NEIGHBOURS = 6
 _NEIGHBOUR_COUNT = 10
 # Flattens the contexts' distribution, without which PMI favours the rarest.
@@ -50,7 +52,9 @@ def contrast(first: Iterable[str], second: Iterable[str], least_count: int) -> l
     counts = np.array([np.bincount(stream[stream >= 0], minlength=len(ids)) for stream in streams])
     kept = np.argsort(-counts.sum(axis=0), kind="stable")[:WORDS]
     words, counts = np.array(list(ids), object)[kept], counts[:, kept]
-    shared = np.flatnonzero(counts.min(axis=0) >= least_count)
+    shared = np.flatnonzero(
+        (counts.min(axis=0) >= least_count) & [zipf(word) < _FUNCTION_WORD for word in words]
+    )
     if len(shared) < 3:
         raise InvalidArgumentError(
             f"under three words occur {least_count} times in both; give more posts, or a lower --min-count"
@@ -98,9 +102,11 @@ def draw(found: Sequence[Difference], named: int, path: Path) -> None:
             s=14,
             color=colour,
         )
-    for item in found[:named]:
+    for rank, item in enumerate(found[:named]):
         place = (min(item.count_a, item.count_b), item.excess)
-        axes.annotate(item.word, place, (4, 2), textcoords="offset points", fontsize=8)
+        # Neighbours in rank are neighbours in height, so they go to opposite sides.
+        offset, side = ((4, 0), "left") if rank % 2 else ((-4, 0), "right")
+        axes.annotate(item.word, place, offset, textcoords="offset points", fontsize=8, ha=side, va="center")
     axes.set(
         xscale="log",
         xlabel="Uses in the collection that has fewer",

@@ -163,7 +163,10 @@ def read_labelled_posts(
         limits.at_most(label, limits.ID_CHARS, "label")
         return LabelledPost(post, label, row.text("group").strip())
 
-    return read_whole(path, read_rows(path, columns), build)
+    rows = list(read_rows(path, columns))
+    if rows and not any(row.values.keys() & {"label", "stance"} for row in rows):
+        raise InvalidArgumentError(f"{path}: no column 'label'; name the right one with --label-column")
+    return read_whole(path, rows, build)
 
 
 def _read_articles(path: Path, text_column: str | None) -> dict[str, str]:

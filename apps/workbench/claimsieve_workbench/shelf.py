@@ -91,8 +91,10 @@ class Shelf:
                         raise InvalidArgumentError(
                             f"{name} has over {POSTS:,} rows or {CHARACTERS:,} characters; split it"
                         )
-            if not size:
-                raise InvalidArgumentError("\n".join([f"{name} has no posts", *problems]))
+            if size < max(skipped, 1):
+                raise InvalidArgumentError(
+                    "\n".join([f"{name} has no posts, or more bad rows than good", *problems])
+                )
             collection = Collection(
                 draft.name, name, owner, datetime.now(UTC).isoformat(), size, skipped, problems
             )

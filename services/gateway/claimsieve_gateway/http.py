@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from starlette.exceptions import HTTPException
 
 from claimsieve import caller, calls, limits
 from claimsieve.errors import ClaimsieveError, InvalidArgumentError, ResourceExhaustedError
@@ -91,6 +92,12 @@ def http_app(front: calls.GatewayService, access: Access) -> FastAPI:
                 "security": [{"token": []}],
             },
         )(_endpoint(route, access))
+
+    @app.exception_handler(HTTPException)
+    async def no_route(_: Request, error: HTTPException) -> Response:
+        failure = ItemError("NOT_FOUND", f"POST to one of {', '.join(route.path for route in routes)}")
+        return JSONResponse({"error": to_plain(failure)}, error.status_code, error.headers)
+
     components = app.openapi()["components"]
     bodies = TypeAdapter(ClassifyBody | BatchClassifyBody).json_schema(
         ref_template="#/components/schemas/{model}"

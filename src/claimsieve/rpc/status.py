@@ -12,6 +12,10 @@ from claimsieve.errors import ClaimsieveError, InvalidArgumentError, ResourceExh
 
 # The status travels in a header, and a client drops the call if its headers pass 8 kB.
 _MESSAGE_CHARS = 600
+_UNREACHABLE = (
+    "no server answers. Is it down or still starting? If it uses TLS, check CLAIMSIEVE_TLS_CA, and that its "
+    "certificate has this name or that of CLAIMSIEVE_TLS_SERVER_NAME. gRPC says: "
+)
 
 
 async def abort(
@@ -36,7 +40,8 @@ def error_from(failure: Any, address: str) -> ClaimsieveError:
     code, message = failure.code(), failure.details() or ""
     status = rpc_status.from_call(failure)
     if status is None:
-        return error_for(code.name, f"{address}: {message}")
+        hint = _UNREACHABLE if code is grpc.StatusCode.UNAVAILABLE else ""
+        return error_for(code.name, f"{address}: {hint}{message}")
     bad_request, retry = error_details_pb2.BadRequest(), error_details_pb2.RetryInfo()
     for detail in status.details:
         detail.Unpack(bad_request)

@@ -180,4 +180,5 @@ def export(
         hub.export_classifier(
             source, folder, adapter=adapter, labels=named, max_tokens=max_tokens, max_chars=max_chars
         )
-    say(f"Wrote the recipe to {folder}")
+    use = f"`claimsieve models use {name or folder}` switches to it." if embedder else "Use it with --model."
+    say(f"Wrote the recipe to {folder}. {use}")

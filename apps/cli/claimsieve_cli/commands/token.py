@@ -31,20 +31,23 @@ def token(
     from claimsieve_gateway.tokens import Grant, digest, read_grants
 
     secret = f"cs_{secrets.token_urlsafe(32)}"
-    given = {
-        "roles": roles or ["classify"],
-        "banks": banks or ["default"],
-        "posts_per_second": posts_per_second,
-    }
+    stored = list(read_grants(file).values()) if file.exists() and file.stat().st_size else []
+    # A name's new token takes over from its old one.
+    earlier = [grant for grant in stored if grant.name == name]
+    terms = {"roles": roles, "banks": banks, "posts_per_second": posts_per_second}
+    given = earlier[-1].model_dump(include=set(terms)) if earlier else {"roles": ["classify"]}
+    given |= {key: value for key, value in terms.items() if value not in (None, [])}
     try:
         grant = Grant.model_validate({"name": name, "sha256": digest(secret), **given})
     except ValidationError as error:
         raise InvalidArgumentError(error.errors()[0]["msg"], str(error.errors()[0]["loc"][0])) from None
     file.touch(0o600)
-    old = file.read_text(encoding="utf-8-sig") if file.stat().st_size and read_grants(file) else ""
+    old = file.read_text(encoding="utf-8-sig") if stored else ""
     fields = grant.model_dump(mode="json", exclude_none=True)
     table = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in fields.items())
     with replacing(file) as stream:
         stream.write(f"{old}\n[[tokens]]\n{table}".lstrip().encode())
     print(secret)
-    say(f"Added {name!r} to {file}. The token above is shown only this once.")
+    rate = f"{grant.posts_per_second:g} posts a second" if grant.posts_per_second else "no rate limit"
+    say(f"Added {name!r} to {file}: {', '.join(grant.roles)} on {', '.join(grant.banks)}, with {rate}.")
+    say("The token above is shown only this once.")

@@ -103,6 +103,10 @@ async def create(visit: Visit, right: tuple[Example, ...] = (), wrong: tuple[Exa
         replace(entry, state=entry.state or State.DRAFT), visit.bank, bool(visit.text("force"))
     )
     entry = await visit.console.banks.create_entry(request)
+    if entry.revision == 1:
+        visit.session.notices.append(
+            "This bank is now stored, so the starter bank stands in no longer. Import has it."
+        )
     return visit.go(
         "/bank/entry", _OUTCOMES[entry.state or State.DRAFT], *await _overlaps(visit, entry), id=entry.id
     )

@@ -1,6 +1,7 @@
 """One request to the console: who makes it, what they sent, and how it is answered."""
 
 import hmac
+import re
 import secrets
 import shutil
 import tempfile
@@ -30,6 +31,7 @@ from claimsieve_workbench.shelf import UPLOAD_BYTES, Shelf
 
 COOKIE = "claimsieve"
 
+_FLAG = re.compile(r"--(text|claim)-column")
 _SESSIONS = 1_000
 _IDLE_SECONDS = 12 * 3600
 # An article of the greatest length, percent-encoded.
@@ -144,7 +146,8 @@ class Visit:
             try:
                 yield path, name
             except InvalidArgumentError as error:
-                raise InvalidArgumentError(str(error).replace(str(path), name)) from None
+                message = _FLAG.sub(r"the field “\1 column”", str(error))
+                raise InvalidArgumentError(message.replace(str(path), name)) from None
 
     def page(self, template: str, error: ClaimsieveError | None = None, **values: object) -> Response:
         notices, self.session.notices = self.session.notices, []

@@ -84,7 +84,7 @@ def restore(store: BankStore, request: calls.RestoreRequest) -> calls.ListBanksR
         AttributeError,
         sa.exc.StatementError,
     ):
-        raise InvalidArgumentError("is not a whole backup made by `bank backup`", "archive") from None
+        raise InvalidArgumentError("that is not a whole backup made by `bank backup`") from None
     return calls.ListBanksResponse(listed)
 
 
@@ -103,9 +103,7 @@ def _records(archive: bytes) -> Iterator[dict[str, Any]]:
 def _start(store: BankStore, connection: sa.Connection, record: dict[str, Any], replace: bool) -> Edit:
     name, revision = rules.bank_name(record["name"]), int(record["revision"])
     if store.lock(connection, name).latest and not replace:
-        raise AlreadyExistsError(
-            f"bank {name!r} is stored already; restore with `replace` to discard it and its history"
-        )
+        raise AlreadyExistsError(f"bank {name!r} is stored already; --replace discards it and its history")
     for table in (changes, revisions, posts, aliases, entries):
         connection.execute(table.delete().where(table.c.bank == name))
     lineage = secrets.token_hex(8)

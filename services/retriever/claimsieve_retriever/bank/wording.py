@@ -30,6 +30,7 @@ _FORMS = {
         r"^(?:the )?(?:claim|rumou?r)s? that\b.*\b(?:is|are|was|were) (?:false|untrue|not true|baseless)\b",
         r"\b(?:has|have) been debunked\b",
     ),
+    "a bare link": (r"^(?:https?://|www\.)\S+$",),
     "a report": (
         r"^(?:says|said|claims|claimed|quotes|alleges|shows|claim:)\s",
         rf"^(?:(?:an?|the|this|these|some|several|multiple) )?(?:[\w-]+ ){{0,3}}?{_MEDIUM}"

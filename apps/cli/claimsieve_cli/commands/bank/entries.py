@@ -12,6 +12,7 @@ from claimsieve_cli import options
 from claimsieve_cli.commands.bank.calling import call, pages
 from claimsieve_cli.commands.bank.layouts import BANKS, ENTRIES, lines, show_entry
 from claimsieve_cli.commands.bank.publishing import mention_overlaps
+from claimsieve_cli.notices import mention_first_write
 from claimsieve_cli.output import Output
 from claimsieve_cli.terminal import say
 
@@ -76,6 +77,7 @@ def add(
     show_entry(entry, format)
     if entry.caution and not state:
         say(f"Kept as a draft: {entry.caution}. Reword it with `bank edit`, then `bank publish` it.")
+    mention_first_write(entry.revision)
     # The first entry has nothing to overlap with.
     if check and entry.revision > 1:
         mention_overlaps(entry, bank_name, server)

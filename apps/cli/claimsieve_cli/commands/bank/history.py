@@ -105,7 +105,7 @@ def _put_back(
     done = call(server, lambda banks: banks.roll_back(request))
     show_changes(done.changes, done.change_count, format)
     outcome = "Nothing was stored." if request.validate_only else f"The bank is at revision {done.revision}."
-    say(f"Entries put back: {done.change_count:,}. {outcome}")
+    say(f"Entries changed: {done.change_count:,}. {outcome}")
 
 
 @app.command()

@@ -14,6 +14,7 @@ from claimsieve.types import Bank, State
 from claimsieve_cli import options
 from claimsieve_cli.commands.bank.calling import all_entries, call
 from claimsieve_cli.commands.bank.layouts import show_changes
+from claimsieve_cli.notices import mention_first_write
 from claimsieve_cli.output import excerpt
 from claimsieve_cli.terminal import say
 
@@ -75,6 +76,8 @@ def import_file(
         say("With --overwrite, the file replaces operators' edits.")
     outcome = "Nothing was stored." if dry_run else f"The bank is at revision {done.revision}."
     say(f"{done.created:,} new, {done.updated:,} changed, {done.unchanged:,} unchanged. {outcome}")
+    if done.created and not (dry_run or starter):
+        mention_first_write(done.revision)
 
 
 @app.command()

@@ -46,7 +46,7 @@ def train(
     label_column: options.LabelColumn = None,
     device: options.DeviceName = None,
 ) -> None:
-    """Fit a stance model on labelled pairs. Run it again to resume. Needs the `train` extra."""
+    """Fit a stance model on labelled pairs, or with a command another kind. Needs the `train` extra."""
     if context.invoked_subcommand:
         return
     if input is None:
