@@ -206,6 +206,7 @@ def test_no_fold_splits_an_account() -> None:
             ("B", "", "none"),
         ],
         [("Text", "Autism", "Moon"), ("A", 3, 2), ("B", 1, "")],
+        [("text", "autism", "moon"), ("A", 3.0, 2.0), ("B", 1.0, "")],
     ],
 )
 def test_both_layouts_of_narrative_labels_give_one_task(rows: list, tmp_path: Path) -> None:
@@ -216,7 +217,7 @@ def test_both_layouts_of_narrative_labels_give_one_task(rows: list, tmp_path: Pa
 
 
 @pytest.mark.parametrize(
-    "row", [("A", "mon", "promotes"), ("A", "moon", "maybe"), ("A", "moon", ""), ("A", "", "promotes")]
+    "row", [("A", "mon", "promotes"), ("A", "moon", "-1"), ("A", "moon", ""), ("A", "", "promotes")]
 )
 def test_a_bad_narrative_label_is_refused_by_line(row: tuple, tmp_path: Path) -> None:
     with pytest.raises(InvalidArgumentError, match="line 2"):

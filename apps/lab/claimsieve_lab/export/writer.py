@@ -84,10 +84,8 @@ def _references(model: Any, tokenizer: Any, manifest: Manifest) -> list[dict[str
         texts = [text.strip() for text in (pair if manifest.input == "pair" else pair[:1])]
         inputs = tokenizer(*texts, truncation=True, max_length=manifest.max_tokens, return_tensors="pt")
         if pools_layers(model):
-            ids, network = (
-                inputs["input_ids"],
-                forward_pass(model, classifier=True, max_tokens=manifest.max_tokens),
-            )
+            ids = inputs["input_ids"]
+            network = forward_pass(model.get_base_model(), classifier=True, max_tokens=manifest.max_tokens)
             output = network(ids, torch.ones_like(ids), torch.zeros_like(ids))[0].numpy()
         else:
             output = model(**inputs)[0][0].numpy()

@@ -152,9 +152,11 @@ def narrative_task(
 
 
 def _level(cell: str) -> int:
-    if name_key(cell) not in _LEVELS:
+    # pandas saves a column of numbers with gaps as 3.0.
+    word = cell.strip().casefold().removesuffix(".0")
+    if word not in _LEVELS:
         raise InvalidArgumentError(f"is {cell[:60]!r}; use {', '.join(LEVELS)}", "label")
-    return _LEVELS[name_key(cell)]
+    return _LEVELS[word]
 
 
 def _task(empty: Task, labelled: Sequence[LabelledPost], answers: Sequence[Sequence[int]]) -> Task:
