@@ -23,15 +23,14 @@ from public import SEMEVAL_CLAIMS, Public
 
 from claimsieve.models import recipe
 from claimsieve.models.prepare import load
-from claimsieve.models.runtime import softmax
 from claimsieve.settings import Settings
 from claimsieve_lab.signals import selection
-from claimsieve_lab.signals.encoder import DEFAULTS
 from claimsieve_lab.signals.fitting import LINEAR, Fitter
+from claimsieve_lab.signals.networks import DEFAULTS
 from claimsieve_lab.signals.task import Task, narrative_task
 from claimsieve_lab.training.settings import TrainSettings
 from claimsieve_stance.classifier import Classifier
-from claimsieve_stance.signals.signal import SignalModel, vote
+from claimsieve_stance.signals.signal import SignalModel
 
 DEFINITIONS = {target: wordings[0][0] for target, wordings in SEMEVAL_CLAIMS.items()}
 SIZES = {"0": 0, "10": 10, "100": 100, "all": 10_000}
@@ -83,10 +82,9 @@ def measure(data: Path, out: Path) -> dict:
         logits = asyncio.run(logits_of(fitter.folder, test, logits))
         figures[name] = {}
         for result in results:
-            view = vote(
-                [softmax(calibration.apply(logits[method])) for method, calibration in result.members.items()]
+            scored = selection.score(
+                result.method, {}, test, selection.answers(result.method, result.members, logits)
             )
-            scored = selection.score(result.method, {}, test, view.argmax(axis=-1))
             # Results come best first, so the TF-IDF model is the one that cross-validation prefers.
             row = {
                 "method": result.method,
@@ -109,7 +107,7 @@ def draw(figures: dict, path: Path) -> None:
         ("The post's level", "Mean over the narratives"),
         strict=True,
     ):
-        for method in ("nli", "nearest", "tfidf", "encoder", "vote"):
+        for method in ("nli", "nearest", "tfidf", "encoder", "pairs", "vote", "mean"):
             axes.plot(
                 list(figures),
                 [row.get(method, {}).get(key, float("nan")) for row in figures.values()],

@@ -22,7 +22,7 @@ from claimsieve_lab.labelled import LabelledPost
 from claimsieve_lab.signals.linear import LEARNERS, fit_linear
 from claimsieve_lab.signals.selection import _folds
 from claimsieve_lab.signals.task import check_learnable, classifier_task, narrative_task
-from claimsieve_stance.signals.signal import vote
+from claimsieve_stance.signals.signal import combine
 from claimsieve_stance.signals.tfidf import Tfidf
 from support.processes import Cli, Cluster
 from support.samples import LINK_ONLY, OFF_TOPIC, REFUTING, SPREADING
@@ -100,6 +100,7 @@ def test_training_reports_every_method_on_the_same_posts(trained: list[dict]) ->
         "nearest": False,
         "encoder": False,
         "vote": True,
+        "mean": False,
     }
     assert {line["posts"] for line in trained} == {len(ROWS)}
     assert trained[0]["mcc"] > 0.8
@@ -127,6 +128,23 @@ def test_definitions_alone_give_a_level_and_its_narratives(gateway: Client) -> N
         [],
         [],
     ]
+
+
+def test_labelled_narratives_are_served_by_the_mean_of_their_members(
+    cluster: Cluster, gateway: Client, tmp_path: Path
+) -> None:
+    names = write(
+        tmp_path / "names.csv", ("name", "definition"), *((name, f"{name} is fine.") for name in WORDS)
+    )
+    posts = write(
+        tmp_path / "posts.csv", ("text", "narrative", "label"), *((*row, "promotes") for row in ROWS)
+    )
+    methods = [part for name in ("mean", "words-svm", "nearest", "pairs") for part in ("--method", name)]
+    flags = ("--definitions", names, "-i", posts, "--name", "small-talk", "--base", SMALL, "--folds", 2)
+    lines = Cli(cluster.stance.home)("train", "narratives", *flags, *methods).lines
+    assert [line["method"] for line in lines if line["kept"]] == ["mean"]
+    signal = gateway.classify("More snow and fog", signals=("small-talk",)).signals["small-talk"]
+    assert (signal.label, [item.name for item in signal.narratives]) == ("promotes", ["Weather"])
 
 
 @pytest.mark.parametrize(
@@ -183,8 +201,8 @@ def test_a_stored_linear_model_answers_as_scikit_learns(learner: str, classes: i
 def test_the_majority_wins_a_vote(logits: np.ndarray) -> None:
     views = list(softmax(logits))
     first, second, _ = np.argmax(views, axis=-1)
-    assert (vote(views).argmax(axis=-1) == first)[first == second].all()
-    np.testing.assert_allclose(vote(views).sum(axis=-1), 1, atol=1e-5)
+    assert (combine(views, "vote").argmax(axis=-1) == first)[first == second].all()
+    np.testing.assert_allclose(combine(views, "vote").sum(axis=-1), 1, atol=1e-5)
 
 
 def test_no_fold_splits_an_account() -> None:

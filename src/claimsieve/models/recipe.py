@@ -26,7 +26,7 @@ ADAPTER = "adapter.safetensors"
 REFERENCES = "references.json"
 TOKENIZER = "tokenizer.json"
 SCREEN = "screen"
-ENCODER = "encoder"
+ENCODER, PAIRS = "encoder", "pairs"
 VOCABULARIES = "vocabularies.json"
 CARD = "README.md"
 BASE_WEIGHTS = "model.safetensors"
@@ -106,7 +106,9 @@ class Manifest(_Frozen):
     narratives: dict[str, str] = {}
     """A signal's, with their definitions. Each gets one of the labels."""
     members: tuple[Member, ...] = ()
-    """A signal's. Several vote."""
+    """A signal's."""
+    combine: Literal["vote", "mean"] = "vote"
+    """How several members come to one answer."""
     calibration: Calibration = Calibration()
     pooling: Literal["mean", "cls"] = "mean"
     blend: Blend | None = None
@@ -115,7 +117,7 @@ class Manifest(_Frozen):
         used = {
             "embedder": {"pad_id", "pooling", "blend"},
             "classifier": {"pad_id", "max_chars", "reads_context", "labels", "heads", "calibration"},
-            "signal": {"max_chars", "labels", "narratives", "members"},
+            "signal": {"max_chars", "labels", "narratives", "members", "combine"},
         }[self.kind] | {"format_version", "kind", "input", "base", "max_tokens"}
         text = self.model_dump_json(indent=2, include=used, exclude_none=True)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -148,15 +150,16 @@ class Recipe:
         return self._inner(SCREEN)
 
     @cached_property
-    def encoder(self) -> "Recipe | None":
-        return self._inner(ENCODER)
+    def networks(self) -> dict[str, "Recipe"]:
+        """Those that a signal has trained, by method."""
+        return {name: inner for name in (ENCODER, PAIRS) if (inner := self._inner(name))}
 
     def graphs(self, home: Path) -> list["Recipe"]:
         """The recipes that must be prepared for this one to run."""
         if self.manifest.kind != "signal":
             return [self, *filter(None, [self.screen])]
         named = [find(member.model, home) for member in self.manifest.members if member.model]
-        return [*named, *filter(None, [self.encoder])]
+        return [*named, *self.networks.values()]
 
     def _inner(self, name: str) -> "Recipe | None":
         return Recipe.from_folder(self.folder / name) if (self.folder / name).is_dir() else None
@@ -177,7 +180,7 @@ class Recipe:
         parts = (
             self.weights_digest,
             self.manifest.model_dump_json(),
-            *(part.version for part in (self.screen, self.encoder) if part),
+            *(part.version for part in (self.screen, *self.networks.values()) if part),
         )
         return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
 

@@ -16,13 +16,12 @@ from safetensors.numpy import save
 from claimsieve.models import recipe
 from claimsieve.models.embedder import Embedder
 from claimsieve.models.prepare import load
-from claimsieve.models.recipe import Calibration, Manifest, Member
+from claimsieve.models.recipe import ENCODER, PAIRS, Calibration, Manifest, Member
 from claimsieve.models.runtime import Floats
 from claimsieve.settings import Settings
-from claimsieve.types import Pair
 from claimsieve_lab.export.writer import write_recipe
-from claimsieve_lab.signals.encoder import fit_encoder
 from claimsieve_lab.signals.linear import LEARNERS, fit_linear
+from claimsieve_lab.signals.networks import Trainer
 from claimsieve_lab.signals.task import MAX_CHARS, Task
 from claimsieve_lab.training.adapters import Trainee
 from claimsieve_lab.training.loop import torch_device
@@ -31,18 +30,20 @@ from claimsieve_lab.training.stance import predict
 from claimsieve_stance.classifier import Classifier
 from claimsieve_stance.signals.methods import (
     DEFINITIONS,
-    ENCODER,
     NEAREST,
     Definitions,
     Linear,
     Nearest,
+    paired,
     sentence_vectors,
 )
+from claimsieve_stance.signals.signal import MEAN, VOTE
 from claimsieve_stance.signals.tfidf import UNITS, Tfidf
 
 log = logging.getLogger(__name__)
 
 LINEAR = tuple(f"{unit}-{learner}" for unit in UNITS for learner in LEARNERS)
+NETWORKS = (ENCODER, PAIRS)
 # As published, so that it never changes under a signal's stored vectors.
 _EMBEDDER = "minilm"
 
@@ -69,12 +70,13 @@ class Fitter:
             found[DEFINITIONS] = asyncio.run(self._definitions.logits(texts))
         if NEAREST in methods:
             found[NEAREST] = self._nearest(train).of_vectors(self._vectors[list(test)])
-        if ENCODER in methods:
-            logits = predict(self._encoder(known), list(map(Pair, texts)), torch_device(self.machine.device))
-            found[ENCODER] = logits.reshape(len(texts), known.heads, -1)
+        for method in filter(methods.__contains__, NETWORKS):
+            pairs = paired(texts, known.narratives.values() if method == PAIRS else ())
+            logits = predict(self._network(method, train), pairs, torch_device(self.machine.device))
+            found[method] = logits.reshape(len(texts), known.heads, -1)
         return found
 
-    def write(self, calibrations: dict[str, Calibration], card: str) -> None:
+    def write(self, calibrations: dict[str, Calibration], card: str, *, mean: bool = False) -> None:
         """Learns from every post."""
         task, linear = self.task, _linear(list(calibrations), self.task)
         weights: dict[str, Any] = {}
@@ -90,13 +92,16 @@ class Fitter:
                 f"{NEAREST}.vectors": nearest.vectors.astype(np.float16),
                 f"{NEAREST}.votes": nearest.votes,
             }
-        trainee = self._encoder(task) if ENCODER in calibrations else None
+        everything = range(len(task.texts))
+        networks = {
+            method: self._network(method, everything) for method in NETWORKS if method in calibrations
+        }
         members = tuple(self._member(method, calibration) for method, calibration in calibrations.items())
         with recipe.drafted(self.folder) as draft:
-            if trainee:
-                about = f"The encoder of {self.folder.name}: a LoRA adapter on {trainee.source}.\n"
+            for method, trainee in networks.items():
+                about = f"The {method} network of {self.folder.name}: a LoRA adapter on {trainee.source}.\n"
                 write_recipe(
-                    draft / recipe.ENCODER,
+                    draft / method,
                     trainee.model,
                     trainee.tokenizer,
                     trainee.source,
@@ -115,6 +120,7 @@ class Fitter:
                 labels=task.labels,
                 narratives=dict(task.narratives),
                 members=members,
+                combine=MEAN if mean else VOTE,
             ).write(draft)
         shutil.rmtree(self._checkpoints, ignore_errors=True)
 
@@ -123,9 +129,10 @@ class Fitter:
         digest = recipe.find(name, self.machine.home).weights_digest if name else ""
         return Member(method=method, model=name, weights_digest=digest, calibration=calibration)
 
-    def _encoder(self, task: Task) -> Trainee:
-        log.info("Training the encoder on %d posts", len(task.texts))
-        return fit_encoder(task, self.settings, self.machine, self._checkpoints)
+    def _network(self, method: str, rows: Sequence[int]) -> Trainee:
+        log.info("Training %s on %d posts", method, len(rows))
+        trainer = Trainer(self.task.part(rows), self.settings, self.machine, self._checkpoints)
+        return trainer.pairs(self._vectors[list(rows)]) if method == PAIRS else trainer.heads()
 
     def _nearest(self, rows: Sequence[int]) -> Nearest:
         known = self.task.part(rows)

@@ -12,19 +12,19 @@ from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import StratifiedGroupKFold
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.models.recipe import Calibration
+from claimsieve.models.recipe import PAIRS, Calibration
 from claimsieve.models.runtime import Floats, softmax
-from claimsieve_lab.signals.fitting import LINEAR, Fitter
+from claimsieve_lab.signals.fitting import LINEAR, NETWORKS, Fitter
 from claimsieve_lab.signals.task import Labels, Task
-from claimsieve_stance.signals.methods import DEFINITIONS, ENCODER, NEAREST
-from claimsieve_stance.signals.signal import overall, vote
+from claimsieve_stance.signals.methods import DEFINITIONS, NEAREST
+from claimsieve_stance.signals.signal import MEAN, VOTE, combine, overall
 
 log = logging.getLogger(__name__)
 
-VOTE = "vote"
-METHODS = (DEFINITIONS, NEAREST, *LINEAR, ENCODER)
+METHODS = (DEFINITIONS, NEAREST, *LINEAR, *NETWORKS)
+COMBINED = (VOTE, MEAN)
 
-# Each fold costs the encoder a whole training, so with it the folds stop once this many posts are scored.
+# Each fold costs a network a whole training, so with one the folds stop once this many posts are scored.
 _ENOUGH_POSTS = 200
 _VOTERS = 3
 # What may be added to the logit of `neither`, the least first. Any one narrative's false alarm raises the
@@ -50,18 +50,35 @@ class Result:
 
 def expand(asked: Sequence[str], task: Task) -> list[str]:
     """The methods to try. By default all that the task allows."""
-    groups = {"tfidf": LINEAR, VOTE: ()} | {method: (method,) for method in METHODS}
+    groups = {"tfidf": LINEAR, VOTE: (), MEAN: ()} | {method: (method,) for method in METHODS}
     for name in asked:
         if name not in groups:
             raise InvalidArgumentError(f"is {name!r}; use one of {', '.join(groups)}", "--method")
-    possible = [method for method in METHODS if (task.narratives if method == DEFINITIONS else task.texts)]
+    possible = [method for method in METHODS if not _lack(method, task)]
     methods = list(dict.fromkeys(method for name in asked for method in groups[name])) or possible
-    if lacking := [method for method in methods if method not in possible]:
-        needs = "narratives" if lacking[0] == DEFINITIONS else "labelled posts"
-        raise InvalidArgumentError(f"{lacking[0]} needs {needs}", "--method")
-    if VOTE in asked and len({method.partition("-")[0] for method in methods}) < _VOTERS:
-        raise InvalidArgumentError("vote needs three kinds of method to vote among", "--method")
+    for method in methods:
+        if needs := _lack(method, task):
+            raise InvalidArgumentError(f"{method} needs {needs}", "--method")
+    for name in COMBINED:
+        if name in asked and len(set(map(_kind, methods))) < _VOTERS:
+            raise InvalidArgumentError(f"{name} needs three kinds of method to combine", "--method")
     return methods
+
+
+def _kind(method: str) -> str:
+    """Models on the same n-grams, or on the same base, would only vote alike."""
+    return "network" if method in NETWORKS else method.partition("-")[0]
+
+
+def _lack(method: str, task: Task) -> str:
+    if method in (DEFINITIONS, PAIRS) and not task.narratives:
+        return "narratives"
+    return "labelled posts" if method != DEFINITIONS and not task.texts else ""
+
+
+def choose(results: Sequence[Result], asked: Sequence[str]) -> Result:
+    named = [result for result in results if result.method in COMBINED and result.method in asked]
+    return (named or results)[0]
 
 
 def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
@@ -79,7 +96,7 @@ def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
         log.info("Fold %d of at most %d: %d posts held out", number, folds, len(test))
         parts.append(fitter.held_out(methods, train, test))
         rows += test
-        if ENCODER in methods and len(rows) >= _ENOUGH_POSTS:
+        if set(NETWORKS) & set(methods) and len(rows) >= _ENOUGH_POSTS:
             break
     if not rows:
         raise InvalidArgumentError(
@@ -89,8 +106,7 @@ def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
     logits = {method: np.concatenate([part[method] for part in parts]) for method in methods}
 
     def scored(name: str, members: dict[str, Calibration]) -> Result:
-        view = vote([softmax(calibration.apply(logits[method])) for method, calibration in members.items()])
-        return score(name, members, held, view.argmax(axis=-1))
+        return score(name, members, held, answers(name, members, logits))
 
     results = []
     for method in methods:
@@ -99,14 +115,18 @@ def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
         tried = (scored(method, {method: Calibration(temperature=temperature, bias=bias)}) for bias in biases)
         results.append(max(tried, key=lambda result: result.merit))
     results.sort(key=lambda result: (-result.merit, result.method not in LINEAR, result.method != NEAREST))
-    # Models on the same n-grams would only vote alike.
-    best_of_kind = {result.method.partition("-")[0]: result for result in reversed(results)}
+    best_of_kind = {_kind(result.method): result for result in reversed(results)}
     voters = sorted(best_of_kind.values(), key=results.index)[:_VOTERS]
     if len(voters) == _VOTERS:
-        results.append(
-            scored(VOTE, {method: item for result in voters for method, item in result.members.items()})
-        )
+        members = {method: item for result in voters for method, item in result.members.items()}
+        results += [scored(name, members) for name in COMBINED]
     return sorted(results, key=lambda result: -result.merit)
+
+
+def answers(name: str, members: dict[str, Calibration], logits: dict[str, Floats]) -> Labels:
+    views = [softmax(calibration.apply(logits[method])) for method, calibration in members.items()]
+    found: Labels = combine(views, name).argmax(axis=-1)
+    return found
 
 
 def score(name: str, members: dict[str, Calibration], task: Task, answers: Labels) -> Result:

@@ -21,7 +21,7 @@ MAX_CHARS = 1_500
 LEVELS = tuple(map(str, Level))
 
 _MOST_LABELS = 200
-_NEITHER = LEVELS.index(Level.NEITHER)
+NEITHER = LEVELS.index(Level.NEITHER)
 # The numbers are MediaEval's.
 _SYNONYMS = {
     Level.PROMOTES: "promote promotes supports support agree favor favour 3",
@@ -75,7 +75,7 @@ def check_learnable(task: Task) -> None:
     """Catches the slips that would otherwise train a model which says one thing of every post."""
     counts = task.chosen.sum(axis=0)
     for name, row in zip(task.narratives if task.texts else (), counts, strict=False):
-        if not row[:_NEITHER].any():
+        if not row[:NEITHER].any():
             raise InvalidArgumentError(f"has no post that promotes or discusses {name!r}", "--input")
     if not task.narratives and len(task.labels) < 2:
         raise InvalidArgumentError("has one label; it needs at least two", "--input")
@@ -136,7 +136,7 @@ def narrative_task(
             if name not in heads:
                 raise InvalidArgumentError(f"is none of {', '.join(narratives)}", "narrative")
             cells[heads[name]] = row.text("label") or "(empty)"
-        elif not cells and _level(row.text("label") or "(missing)") != _NEITHER:
+        elif not cells and _level(row.text("label") or "(missing)") != NEITHER:
             raise InvalidArgumentError("is empty, and no column is named after a narrative", "narrative")
         _, levels = by_post.setdefault(
             own_text(post), (LabelledPost(post, "", row.text("group").strip()), {})
@@ -147,7 +147,7 @@ def narrative_task(
         return post
 
     read_whole(path, read_rows(path, columns), add)
-    answers = [[levels.get(head, _NEITHER) for head in heads.values()] for _, levels in by_post.values()]
+    answers = [[levels.get(head, NEITHER) for head in heads.values()] for _, levels in by_post.values()]
     return _task(empty, [item for item, _ in by_post.values()], answers)
 
 

@@ -1,6 +1,6 @@
 """The ways of telling a post's labels. Each takes cleaned texts, and gives logits by text, head and label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -15,7 +15,7 @@ from claimsieve.types import Pair
 from claimsieve_stance.classifier import Classifier
 from claimsieve_stance.signals.tfidf import Tfidf
 
-DEFINITIONS, NEAREST, ENCODER = "nli", "nearest", "encoder"
+DEFINITIONS, NEAREST = "nli", "nearest"
 
 _NEIGHBOURS = 15
 # A neighbour's weight falls to a third for each tenth of cosine.
@@ -36,11 +36,10 @@ class Definitions:
     definitions: Sequence[str]
 
     async def logits(self, texts: Sequence[str]) -> Floats:
-        claims = list(map(clean, self.definitions))
-        scores = await self.classifier.score([Pair(text, claim) for text in texts for claim in claims])
+        scores = await self.classifier.score(paired(texts, self.definitions))
         views = (as_probabilities(score.probabilities) for score in scores)
         levels = [(view.agree, view.disagree + view.discuss, view.unrelated) for view in views]
-        return _logs(np.array(levels, np.float32).reshape(len(texts), len(claims), -1))
+        return _logs(np.array(levels, np.float32).reshape(len(texts), len(self.definitions), -1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,13 +80,23 @@ class Linear:
 
 
 @dataclass(frozen=True, slots=True)
-class Heads:
+class Network:
+    """One with a head for each narrative, or one that reads the post beside each definition in turn."""
+
     classifier: Classifier
+    definitions: Sequence[str] = ()
 
     async def logits(self, texts: Sequence[str]) -> Floats:
-        scores = await self.classifier.score(list(map(Pair, texts)))
+        scores = await self.classifier.score(paired(texts, self.definitions))
         odds = np.array([list(score.probabilities.values()) for score in scores], np.float32)
-        return _logs(odds.reshape(len(texts), self.classifier.model.recipe.manifest.heads, -1))
+        heads = len(self.definitions) or self.classifier.model.recipe.manifest.heads
+        return _logs(odds.reshape(len(texts), heads, -1))
+
+
+def paired(texts: Sequence[str], definitions: Iterable[str]) -> list[Pair]:
+    """With no definitions, each text is alone."""
+    claims = list(map(clean, definitions)) or [""]
+    return [Pair(text, claim) for text in texts for claim in claims]
 
 
 async def sentence_vectors(embedder: Embedder, texts: Sequence[str]) -> Floats:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Self
+from typing import Final, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,25 +21,28 @@ from claimsieve.types import Level, Narrative, Pair, Score
 from claimsieve_stance.classifier import Classifier
 from claimsieve_stance.signals.methods import (
     DEFINITIONS,
-    ENCODER,
     NEAREST,
     Definitions,
-    Heads,
     Linear,
     Method,
     Nearest,
+    Network,
 )
 from claimsieve_stance.signals.tfidf import Tfidf
+
+VOTE: Final = "vote"
+MEAN: Final = "mean"
 
 _DIGITS = 6
 
 
-def vote(views: Sequence[Floats]) -> Floats:
-    """The majority wins. The members' mean probability counts as one more vote, which only breaks ties."""
-    if len(views) == 1:
-        return views[0]
+def combine(views: Sequence[Floats], how: str) -> Floats:
+    """In a vote the majority wins. The mean probability counts as one more vote, which only breaks ties."""
+    mean: Floats = np.mean(views, axis=0)
+    if len(views) == 1 or how == MEAN:
+        return mean
     choices = np.eye(views[0].shape[-1], dtype=np.float32)[np.argmax(views, axis=-1)]
-    shares: Floats = (choices.sum(axis=0) + np.mean(views, axis=0)) / (len(views) + 1)
+    shares: Floats = (choices.sum(axis=0) + mean) / (len(views) + 1)
     return shares
 
 
@@ -60,6 +63,7 @@ class SignalModel:
     ) -> Self:
         """`classifier_of` gives an installed stance model, so that one which is loaded already is shared."""
         weights = await asyncio.to_thread(load_file, chosen.folder / recipe.ADAPTER)
+        definitions = list(chosen.manifest.narratives.values())
 
         async def method(member: Member) -> Method:
             own = {
@@ -68,9 +72,7 @@ class SignalModel:
                 if key.startswith(f"{member.method}.")
             }
             if member.method == DEFINITIONS:
-                return Definitions(
-                    await classifier_of(member.model), list(chosen.manifest.narratives.values())
-                )
+                return Definitions(await classifier_of(member.model), definitions)
             if member.method == NEAREST:
                 base = recipe.find(member.model, settings.home, "embedder")
                 if base.weights_digest != member.weights_digest:
@@ -79,9 +81,9 @@ class SignalModel:
                     )
                 embedder = Embedder(await asyncio.to_thread(load, base, settings))
                 return Nearest(embedder, own["vectors"].astype(np.float32), own["votes"])
-            if member.method == ENCODER:
-                assert chosen.encoder is not None
-                return Heads(Classifier(await asyncio.to_thread(load, chosen.encoder, settings)))
+            if inner := chosen.networks.get(member.method):
+                classifier = Classifier(await asyncio.to_thread(load, inner, settings))
+                return Network(classifier, definitions if member.method == recipe.PAIRS else ())
             unit = member.method.partition("-")[0]
             terms = json.loads((chosen.folder / recipe.VOCABULARIES).read_bytes())[unit]
             return Linear(Tfidf(unit, terms, own["idf"]), own["weights"], own["bias"])
@@ -99,7 +101,8 @@ class SignalModel:
         ]
 
     async def score(self, pairs: Sequence[Pair]) -> list[Score]:
-        views = vote(await self.views([pair.post for pair in pairs])).astype(np.float64).round(_DIGITS)
+        members = await self.views([pair.post for pair in pairs])
+        views = combine(members, self.recipe.manifest.combine).astype(np.float64).round(_DIGITS)
         return [
             self._score(view, len(pair.post) > self.recipe.manifest.max_chars)
             for view, pair in zip(views, pairs, strict=True)

@@ -22,14 +22,14 @@ Methods = Annotated[
     list[str] | None,
     Option(
         "--method",
-        help="nli, nearest, tfidf, encoder, or one such as words-svm. May be repeated; all by default. "
-        "With vote, the vote is kept.",
+        help="nli, nearest, tfidf, encoder, pairs, or one such as words-svm. May be repeated; "
+        "all by default. With vote or mean, that is kept.",
     ),
 ]
 Folds = Annotated[int, Option(min=0, help="For cross-validation. 0 trains one --method without it.")]
 SignalBase = Annotated[
     str | None,
-    Option("--base", help="Where the encoder starts: a recipe, a hub name or a folder. By default nli."),
+    Option("--base", help="Where encoder and pairs start: a recipe, a hub name or a folder. By default nli."),
 ]
 GroupColumn = Annotated[
     str | None,
@@ -133,9 +133,10 @@ def _train(
     from claimsieve.models import recipe
     from claimsieve.settings import Settings
     from claimsieve_lab.signals import selection
-    from claimsieve_lab.signals.encoder import DEFAULTS
     from claimsieve_lab.signals.fitting import Fitter
+    from claimsieve_lab.signals.networks import DEFAULTS
     from claimsieve_lab.training.settings import TrainSettings
+    from claimsieve_stance.signals.signal import MEAN
 
     machine = backend.settings(Settings, device=flags["device"])
     if model and model not in recipe.readable(machine.home, "classifier"):
@@ -148,15 +149,13 @@ def _train(
         [name.lower() for name in flags["methods"] or ()],
     )
     results = selection.compare(fitter, selection.expand(asked, task), flags["folds"])
-    kept = next(
-        result for result in results if result.method == selection.VOTE or selection.VOTE not in asked
-    )
+    kept = selection.choose(results, asked)
     lines = [
         {key: getattr(result, key) for key in ("method", *_FIGURES, "posts")} | {"kept": result is kept}
         for result in results
     ]
     Output(format, _RESULTS).write(lines)
-    fitter.write(kept.members, selection.card(folder.name, task, results, kept))
+    fitter.write(kept.members, selection.card(folder.name, task, results, kept), mean=kept.method == MEAN)
     use = (
         f"Use it with --signal {flags['name']}"
         if flags["name"]
