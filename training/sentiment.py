@@ -2,7 +2,7 @@
 
 Usage: python training/sentiment.py PUBLIC_DATA_FOLDER OUTPUT_FOLDER
 
-Tweets are what it will read, so they are all used, and twice. Reviews are sampled.
+Tweets are what it will read, so they are all used, twice, and then once more alone. Reviews are sampled.
 """
 
 import csv
@@ -64,6 +64,12 @@ def semeval2016(public: Public) -> list[Row]:
     ]
 
 
+def evened(rows: list[Row]) -> list[Row]:
+    """Repeats the rarer classes, so that calibration favours none: users' posts have any mix of them."""
+    classes = [[row for row in rows if row["sentiment"] == name] for name in THREE]
+    return [own[index % len(own)] for own in classes for index in range(max(map(len, classes)))]
+
+
 def main(public: Public, output: Path) -> None:
     chance = random.Random(0)
     dong = marked(public, "dong2014_twitter/train.raw.gz")
@@ -77,7 +83,7 @@ def main(public: Public, output: Path) -> None:
     files = {
         "train": 2 * (dong[400:] + overall[300:]) + sampled,
         "tweets": dong[400:] + overall[300:],
-        "validation": dong[:400] + overall[:300],
+        "validation": evened(dong[:400] + overall[:300]),
         "dong-test": marked(public, "dong2014_twitter/test.raw"),
         "tweeteval-test": tweeteval(public, "test_text.txt.gz", "test_labels.txt"),
     }

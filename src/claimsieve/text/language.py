@@ -6,6 +6,7 @@ from typing import Any
 
 from claimsieve.text.content import UNSPACED
 from claimsieve.text.emojis import without_emoji_names
+from claimsieve.text.foreign_words import word_list
 from claimsieve.text.lexicon import frequencies, zipf
 
 _SAMPLE_CHARS = 2_000
@@ -16,8 +17,6 @@ _EVERYDAY_FREQUENCY = 1e-4
 # A word belongs to the language in which it is at least ten times as common.
 _TELLING_ZIPF_GAP = 1.0
 _TELLING_WORDS = 4
-# Where py3langid and wordfreq name a language differently.
-_WORD_LIST_FOR = {"no": "nb", "nn": "nb", "tl": "fil", "hr": "sh", "bs": "sh", "sr": "sh"}
 
 
 def is_foreign(cleaned: str, hint: str = "") -> bool:
@@ -46,7 +45,7 @@ def _is_other_latin_language(words: list[str], everyday: int, hinted: str) -> bo
         return False
     needed = _TELLING_WORDS + (hinted == "en")
     # The identifier names some language for any slang or list of tags, so the words must bear it out.
-    if ranking[best] >= 0.7 and not frequencies(_WORD_LIST_FOR.get(best, best)):
+    if ranking[best] >= 0.7 and word_list(best) is None:
         unknown = sum(zipf(word) < 3 for word in plain)
         return unknown >= needed - (hinted == best) and everyday <= 0.15 * len(words)
     # It also confuses close relatives, such as Spanish and Occitan, so the runners-up get a hearing.
@@ -56,8 +55,10 @@ def _is_other_latin_language(words: list[str], everyday: int, hinted: str) -> bo
 
 
 def _belong_to(language: str, plain: set[str], needed: int) -> bool:
-    listed = _WORD_LIST_FOR.get(language, language)
-    pairs = [(zipf(word), zipf(word, listed)) for word in plain]
+    listed = None if language == "en" else word_list(language)
+    if listed is None:
+        return False
+    pairs = [(zipf(word), listed.zipf(word)) for word in plain]
     theirs = sum(other - english >= _TELLING_ZIPF_GAP for english, other in pairs)
     ours = sum(english >= 4 and english - other >= _TELLING_ZIPF_GAP for english, other in pairs)
     return theirs >= needed and theirs > 3 * ours

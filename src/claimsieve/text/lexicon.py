@@ -19,18 +19,14 @@ _UNKNOWN_LETTER_COST = 1.5
 
 
 @cache
-def frequencies(language: str = "en") -> dict[str, float]:
-    """Empty for a language that has no list. Only English needs its rare words."""
+def frequencies() -> dict[str, float]:
     import wordfreq
 
-    size = "large" if language == "en" else "small"
-    if language not in wordfreq.available_languages(size):
-        return {}
-    return wordfreq.get_frequency_dict(language, size)
+    return wordfreq.get_frequency_dict("en", "large")
 
 
-def zipf(word: str, language: str = "en") -> float:
-    frequency = frequencies(language).get(word.casefold())
+def zipf(word: str) -> float:
+    frequency = frequencies().get(word.casefold())
     return math.log10(frequency) + 9 if frequency else 0.0
 
 

@@ -124,6 +124,8 @@ def adapt(
         [{"measure": key, "before": before[key], "after": after[key]} for key in after]
     )
     say(f"Wrote the recipe to {folder}. `claimsieve models use {name or folder}` switches to it.")
+    if cases and (after["mrr"] or 0) <= (before["mrr"] or 0):
+        say(f"It is no better than {chosen.base} on your labels, so keep that.")
     if not cases:
         say(
             "It may be worse than before: measure it first, with --labels or `evaluate retrieval --embedder`."
