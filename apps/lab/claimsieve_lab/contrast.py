@@ -23,6 +23,9 @@ WINDOW = 5
 WORDS = 5_000
 DIMENSIONS = 300
 
+# Tried in turn, until a word covers no other.
+_LABEL_OFFSETS = ((4, 0), (-4, 0), (2, 8), (-2, 8), (2, -8), (-2, -8))
+
 _WORD = re.compile(r"[^\W\d_][^\W_]*(?:['’][^\W_]+)*")
 # Words as common in English as "from" take on the company of any subject, and say nothing about it.
 _FUNCTION_WORD = 5.9
@@ -92,6 +95,7 @@ def contrast(first: Iterable[str], second: Iterable[str], least_count: int) -> l
 
 def draw(found: Sequence[Difference], named: int, path: Path) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogFormatter, ScalarFormatter
 
     figure = Figure(figsize=(9, 6), layout="constrained")
     axes = figure.subplots()
@@ -102,16 +106,22 @@ def draw(found: Sequence[Difference], named: int, path: Path) -> None:
             s=14,
             color=colour,
         )
-    for rank, item in enumerate(found[:named]):
-        place = (min(item.count_a, item.count_b), item.excess)
-        # Neighbours in rank are neighbours in height, so they go to opposite sides.
-        offset, side = ((4, 0), "left") if rank % 2 else ((-4, 0), "right")
-        axes.annotate(item.word, place, offset, textcoords="offset points", fontsize=8, ha=side, va="center")
     axes.set(
         xscale="log",
         xlabel="Uses in the collection that has fewer",
         ylabel="Distance between its two uses, over the usual",
     )
+    axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=LogFormatter())
+    figure.draw_without_rendering()
+    taken: list[Any] = []
+    for item in found[:named]:
+        place = (min(item.count_a, item.count_b), item.excess)
+        label = axes.annotate(item.word, place, (0, 0), textcoords="offset points", fontsize=8, va="center")
+        for right, up in _LABEL_OFFSETS:
+            label.set(position=(right, up), ha="left" if right > 0 else "right")
+            if not label.get_window_extent().count_overlaps(taken):
+                break
+        taken.append(label.get_window_extent())
     figure.savefig(path, dpi=130)
 
 
