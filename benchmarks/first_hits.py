@@ -28,6 +28,15 @@ CLAIMS = (
 )
 
 
+def at_shell(name: str, product: Product, file: Path, *options: str) -> None:
+    for number, claim in enumerate(("The virus is a hoax.", *CLAIMS)):
+        done = product.run("search", "--input", file, "--agrees-with", claim, "--limit", HITS, *options)
+        show(
+            f"{name}: {claim if number else 'the first search, which embeds what is new'}",
+            f"{len(done.output.splitlines())} hits in {done.seconds:.1f} s",
+        )
+
+
 def in_console(product: Product, file: Path) -> None:
     with (
         product.serving(command="console") as (address, _),
@@ -65,12 +74,9 @@ def main(data: Path) -> None:
         "text",
         (harness.on_topic(data, every_split=True) + harness.everyday(data))[:POSTS],
     )
-    for number, claim in enumerate(("The virus is a hoax.", *CLAIMS)):
-        done = product.run("search", "--input", file, "--agrees-with", claim, "--limit", HITS)
-        show(
-            f"shell: {claim if number else 'the first search, which embeds what is new'}",
-            f"{len(done.output.splitlines())} hits in {done.seconds:.1f} s",
-        )
+    at_shell("shell", product, file)
+    with product.serving() as (address, _):
+        at_shell("--server", product, file, "--server", address)
     in_console(product, file)
 
 
