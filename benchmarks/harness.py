@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from claimsieve.files import read_entries, read_posts
+from claimsieve.types import Entry, State
 
 CLAIMSIEVE = (sys.executable, "-m", "claimsieve_cli")
 ON_TOPIC_SHARE = 0.05
@@ -59,6 +60,11 @@ def circulating_claims(data: Path) -> list[str]:
         for record in read_entries(data / "claim_lists" / name, claim_column=column)
     )
     return list(dict.fromkeys(record.value.claim.strip() for record in records if record.value))
+
+
+def all_active(claims: list[str]) -> tuple[Entry, ...]:
+    """As if published by hand, since an import would hold back those that are questions or reports."""
+    return tuple(Entry(claim=claim, state=State.ACTIVE, edited_fields=("state",)) for claim in claims)
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,9 @@ from claimsieve.files import write_entries
 from claimsieve.models.embedder import Embedder
 from claimsieve.models.prepare import load
 from claimsieve.text import clean
-from claimsieve.types import Entry, State
 from claimsieve_retriever.claim_vectors import ClaimVectors
 from claimsieve_retriever.settings import RetrieverSettings
-from harness import Product, distinct_posts, show
+from harness import Product, all_active, distinct_posts, show
 
 QUERIES = 500
 SOURCES = {
@@ -54,11 +53,6 @@ def wordings(data: Path, count: int) -> list[str]:
         joined = " ".join(first[: len(first) // 2] + second[len(second) // 2 :])
         found[joined.casefold()] = joined
     return list(found.values())[:count]
-
-
-def all_active(claims: list[str]) -> tuple[Entry, ...]:
-    """As if published by hand, since an import would hold back those that are questions or reports."""
-    return tuple(Entry(claim=claim, state=State.ACTIVE, edited_fields=("state",)) for claim in claims)
 
 
 async def exact_top_five(home: Path, claims: list[str], posts: list[str]) -> list[set[str]]:

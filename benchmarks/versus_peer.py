@@ -11,6 +11,7 @@ from pathlib import Path
 from sklearn.metrics import f1_score
 
 import harness
+from claimsieve.files import write_entries
 from claimsieve_lab.load.plan import Call, Plan
 from claimsieve_lab.load.runner import run as load
 from harness import Product, show, write_lines
@@ -58,7 +59,8 @@ def fastest_backend(options: argparse.Namespace, bank: Path, single: Path) -> st
 def speed(options: argparse.Namespace, product: Product, folder: Path) -> None:
     gpu = options.device == "cuda"
     posts = harness.on_topic(options.data, every_split=gpu)
-    bank = write_lines(folder / "bank.jsonl", "claim", harness.circulating_claims(options.data))
+    bank = folder / "bank.jsonl"
+    write_entries(harness.all_active(harness.circulating_claims(options.data)), bank)
     single = write_lines(folder / "single.jsonl", "text", posts[-200:])
     streams = {
         "on-topic": write_lines(folder / "on-topic.jsonl", "text", posts),

@@ -18,7 +18,8 @@ from claimsieve import AsyncClient, calls
 from claimsieve.types import Entry
 from claimsieve_retriever.bank.editor import BankEditor
 from claimsieve_retriever.bank.store import BankStore
-from large_bank import all_active, wordings
+from harness import all_active
+from large_bank import wordings
 from support.postgres import running_postgres
 from support.processes import ROOT, Cli
 from trials.outcome import expect, finish

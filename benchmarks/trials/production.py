@@ -24,7 +24,7 @@ import harness
 from claimsieve import AsyncClient, calls
 from claimsieve.bulk import patiently
 from claimsieve.types import Entry
-from large_bank import all_active
+from harness import all_active
 from support.access import FILE, attempts
 from support.banks import import_all
 from support.manifests import SERVICES, Fleet, Pod, running_fleet
