@@ -50,7 +50,7 @@ class Pile:
             whole = [word for word in group if not word.endswith("*")]
             phrases = {_phrase(text) for word in whole for text in (word, clean(word)) if terms(text)}
             starts = "|".join(re.escape(word.rstrip("*")) for word in group if word not in whole)
-            opening = re.compile(rf"(?<![^\W_])(?:{starts or '(?!)'})", re.IGNORECASE)
+            opening = re.compile(rf"(?<![^\W_])(?:{starts})", re.IGNORECASE)
             rows = [
                 row
                 for row in rows

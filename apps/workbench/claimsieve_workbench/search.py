@@ -101,7 +101,7 @@ async def search(
 def _names(target: str) -> list[str]:
     """Any of its words but the commonest, since people write "Trump" for Donald Trump."""
     words = [word for word in target.split() if any(map(str.isalnum, word))]
-    return [word for word in words if zipf(word.lower()) < _COMMON_ZIPF] or [target]
+    return [word for word in words if zipf(word) < _COMMON_ZIPF] or [target]
 
 
 async def _judge(

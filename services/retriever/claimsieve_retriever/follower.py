@@ -139,8 +139,9 @@ class StoredBanks:
             await asyncio.sleep(_RETRY_SECONDS if self._outage else _POLL_SECONDS)
             await self._check()
             # A database that can go away must have had all its banks read by then.
-            for bank in () if self._store.database.local else self._heads.keys() - self._banks.keys():
-                self._banks[bank] = _Followed()
+            if not self._store.database.local:
+                for bank in self._heads.keys() - self._banks.keys():
+                    self._banks[bank] = _Followed()
             for bank, followed in self._banks.items():
                 if (
                     not (self._outage or followed.is_at(self._head(bank)))

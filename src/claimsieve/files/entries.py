@@ -20,8 +20,13 @@ CLAIM_ALIASES = ("misconception", "vclaim", "statement", "myth")
 LIST_SEPARATORS = {"variants": "|", "tags": ",;|", "aliases": "|", "edited_fields": ",;|"}
 
 # One fact-check, spread over a row. Other tools' files use these names for lists too, which are ignored.
+_RATING_COLUMN = Column(
+    "rating",
+    ("verdict", "textual_rating", "review_rating", "ruling", "veracity"),
+    flag="--rating-column",
+    nested=True,
+)
 _CHECK_COLUMNS = (
-    Column("rating", ("verdict", "textual_rating", "review_rating", "ruling", "veracity"), nested=True),
     Column("publisher", ("fact_checker", "checked_by"), nested=True),
     Column("url", ("link", "source_url", "review_url", "fact_check_url"), nested=True),
     Column("source", nested=True),
@@ -67,8 +72,8 @@ def read_entries(
         if holds_reviews(stream.peek()):
             yield from read_reviews(stream)
             return
-        rating = replace(_CHECK_COLUMNS[0], chosen=rating_column, flag="--rating-column")
-        columns = (*entry_columns(claim_column, id_column), rating, *_CHECK_COLUMNS[1:])
+        rating = replace(_RATING_COLUMN, chosen=rating_column)
+        columns = (*entry_columns(claim_column, id_column), rating, *_CHECK_COLUMNS)
         rows = list(
             islice(map(_unguarded, rows_in(stream, path, columns, format)), limits.IMPORT_ENTRIES + 1)
         )

@@ -76,9 +76,10 @@ class Fitter:
             found[method] = logits.reshape(len(texts), known.heads, -1)
         return found
 
-    def write(self, calibrations: dict[str, Calibration], card: str, *, mean: bool = False) -> None:
+    def write(self, calibrations: dict[str, Calibration], card: str, kept: str = VOTE) -> None:
         """Learns from every post."""
         task, linear = self.task, _linear(list(calibrations), self.task)
+        everything = range(len(task.texts))
         weights: dict[str, Any] = {}
         for method, model in linear.items():
             weights |= {
@@ -87,12 +88,11 @@ class Fitter:
                 f"{method}.bias": model.bias,
             }
         if NEAREST in calibrations:
-            nearest = self._nearest(range(len(task.texts)))
+            nearest = self._nearest(everything)
             weights |= {
                 f"{NEAREST}.vectors": nearest.vectors.astype(np.float16),
                 f"{NEAREST}.votes": nearest.votes,
             }
-        everything = range(len(task.texts))
         networks = {
             method: self._network(method, everything) for method in NETWORKS if method in calibrations
         }
@@ -120,7 +120,7 @@ class Fitter:
                 labels=task.labels,
                 narratives=dict(task.narratives),
                 members=members,
-                combine=MEAN if mean else VOTE,
+                combine=MEAN if kept == MEAN else VOTE,
             ).write(draft)
         shutil.rmtree(self._checkpoints, ignore_errors=True)
 

@@ -31,10 +31,13 @@ def import_entries(edit: Edit, request: calls.ImportEntriesRequest) -> calls.Imp
             continue
         if entry_id in targets:
             row = Entry(target, fact_checks=row.fact_checks)
-        entry = rules.checked(_combined(old, row, request.overwrite) if old else row, field)
+        protected = (
+            set(old.edited_fields) if old and not (request.overwrite or _is_later(row, old)) else set()
+        )
+        entry = rules.checked(_combined(old, row, protected, request.overwrite) if old else row, field)
         if old and (kept := _kept(old, row, entry, field)):
             said.append(f"kept an operator's {', '.join(kept)}")
-        state, reason = _state(old, row, entry, request.overwrite)
+        state, reason = _state(old, row, entry, protected)
         if state is State.ACTIVE and not (old and old.state is State.ACTIVE):
             state = request.hold_as or state
         if reason and (state is not State.ACTIVE or row.state not in (None, state)):
@@ -63,9 +66,8 @@ def _newer_checks(old: Entry, new: Sequence[FactCheck]) -> tuple[FactCheck, ...]
 
     def source(check: FactCheck) -> tuple[str, str]:
         # A merged entry has checks of several wordings.
-        return check.external_id or check.url or check.publisher, check.wording * (
-            check.wording in old.variants
-        )
+        wording = check.wording if check.wording in old.variants else ""
+        return check.external_id or check.url or check.publisher, wording
 
     def updated(check: FactCheck) -> FactCheck:
         before = earlier.get(source(check))
@@ -76,14 +78,8 @@ def _newer_checks(old: Entry, new: Sequence[FactCheck]) -> tuple[FactCheck, ...]
 
     earlier = {source(check): check for check in old.fact_checks}
     checks, renewed = list(map(updated, new)), set(map(source, new))
-    return tuple(
-        dict.fromkeys(
-            [
-                *(check for check in old.fact_checks if check in checks or source(check) not in renewed),
-                *checks,
-            ]
-        )
-    )
+    staying = [check for check in old.fact_checks if check in checks or source(check) not in renewed]
+    return tuple(dict.fromkeys(staying + checks))
 
 
 def _is_later(row: Entry, old: Entry) -> bool:
@@ -91,13 +87,9 @@ def _is_later(row: Entry, old: Entry) -> bool:
     return bool(row.etag) and row.etag in (old.etag, exported_etag(old))
 
 
-def _protected(old: Entry, row: Entry, overwrite: bool) -> set[str]:
-    return set() if overwrite or _is_later(row, old) else set(old.edited_fields)
-
-
-def _combined(old: Entry, row: Entry, overwrite: bool) -> Entry:
+def _combined(old: Entry, row: Entry, protected: set[str], overwrite: bool) -> Entry:
     given = rules.fields_set(row)
-    taken = set(given) - _protected(old, row, overwrite) - set(_ADDED_TO)
+    taken = set(given) - protected - set(_ADDED_TO)
     entry = replace(
         rules.merged(old, row, taken),
         fact_checks=_newer_checks(old, row.fact_checks),
@@ -115,14 +107,14 @@ def _kept(old: Entry, row: Entry, entry: Entry, field: str) -> list[str]:
     return list(rules.differences(entry, wanted))
 
 
-def _state(old: Entry | None, row: Entry, entry: Entry, overwrite: bool) -> tuple[State, str]:
+def _state(old: Entry | None, row: Entry, entry: Entry, protected: set[str]) -> tuple[State, str]:
     """The state, and the reason if that is not what the row asks for."""
     suggested, reason = caution.suggested(entry)
     now = old.state if old else None
     # Whoever published it did so on other evidence, or in other words.
     if old and now is State.ACTIVE and reason and (caution.weakened(old, entry) or old.claim != entry.claim):
         return suggested, reason
-    if old and now and "state" in _protected(old, row, overwrite):
+    if now and "state" in protected:
         return now, "kept an operator's state" if row.state not in (None, now) else reason
     if row.state is State.ACTIVE:
         vouched = "state" in row.edited_fields or now is State.ACTIVE

@@ -14,8 +14,7 @@ def create(edit: Edit, request: calls.CreateEntryRequest) -> Entry:
     if stored := edit.resolve(entry.id):
         where = "" if stored.id == entry.id else f", merged into {stored.id!r}"
         raise AlreadyExistsError(f"entry {entry.id!r} exists already{where}")
-    held = ["state"] if entry.state in (State.DRAFT, State.SHADOW, State.RETIRED) else []
-    entry = rules.with_edited(replace(entry, state=entry.state or caution.suggested(entry)[0]), held)
+    entry = rules.with_edited(replace(entry, state=entry.state or caution.suggested(entry)[0]), _held(entry))
     caution.check_live(None, entry, force=request.force)
     return caution.explained(edit.put(caution.vouched(entry)))
 
@@ -28,8 +27,7 @@ def update(edit: Edit, request: calls.UpdateEntryRequest) -> Entry:
         raise InvalidArgumentError(f"may name only {', '.join(rules.EDITABLE)}", "update_mask")
     stored = edit.current(change.id, change.etag)
     entry = rules.checked(rules.merged(stored, change, names))
-    # To hold an entry back is a decision even where its rating has done so already.
-    held = ["state"] if "state" in names and entry.state not in (None, State.ACTIVE) else []
+    held = _held(entry) if "state" in names else []
     entry = replace(entry, state=entry.state or stored.state)
     caution.check_live(stored, entry, force=request.force)
     return _put_if_changed(edit, stored, _by_hand(stored, entry, *held))
@@ -93,6 +91,11 @@ def purge(edit: Edit, request: calls.PurgePostsRequest) -> calls.PurgePostsRespo
         _put_if_changed(edit, stored, _without(stored, held))
     edit.erase(held)
     return calls.PurgePostsResponse(tuple(sorted(held)), edit.revision)
+
+
+def _held(asked: Entry) -> list[str]:
+    """To hold an entry back is an edit of its state, even where its rating has done so already."""
+    return [] if asked.state in (None, State.ACTIVE) else ["state"]
 
 
 def _by_hand(stored: Entry, entry: Entry, *also: str) -> Entry:

@@ -31,15 +31,27 @@ async def pages(
         yield page.entries
 
 
+async def diff_pages(
+    banks: calls.BankService, bank: str, start: int | None, end: int | None = None, entry_id: str = ""
+) -> AsyncIterator[calls.DiffRevisionsResponse]:
+    """At least one. The first fixes the two revisions, so that later writes do not move them."""
+    token = None
+    while token != "":
+        page = await banks.diff_revisions(
+            calls.DiffRevisionsRequest(start, end, bank, entry_id, PAGE, token or "")
+        )
+        token, start, end = page.next_page_token, page.from_revision, page.to_revision
+        yield page
+
+
 async def all_entries(banks: calls.BankService, bank: str) -> list[Entry]:
     """As they were at one revision: whatever changed while the pages were read is put back."""
     start = (await banks.diff_revisions(calls.DiffRevisionsRequest(bank=bank, page_size=1))).to_revision
     found = {entry.id: entry async for entries in pages(banks, bank) for entry in entries}
-    token, end = None, None
-    while token != "":
-        page = await banks.diff_revisions(calls.DiffRevisionsRequest(start, end, bank, "", PAGE, token or ""))
+    async for page in diff_pages(banks, bank, start):
         for change in page.changes:
-            found.pop(change.id, None)
-            found |= {change.id: change.before} if change.before else {}
-        token, end = page.next_page_token, page.to_revision
+            if change.before:
+                found[change.id] = change.before
+            else:
+                found.pop(change.id, None)
     return [found[entry_id] for entry_id in sorted(found)]

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from claimsieve import calls
 from claimsieve.errors import FailedPreconditionError
 from claimsieve_cli import options
-from claimsieve_cli.commands.bank.calling import PAGE, call
+from claimsieve_cli.commands.bank.calling import call, diff_pages
 from claimsieve_cli.commands.bank.layouts import CHANGES, REVISIONS, change_line, revision_line, show_changes
 from claimsieve_cli.output import Output
 from claimsieve_cli.terminal import say
@@ -53,15 +53,11 @@ def diff(
     """Show how the entries differ between two revisions."""
 
     async def show(banks: calls.BankService) -> None:
-        output, token, span, count = Output(format, CHANGES), None, (start, end), 0
-        while token != "":
-            page = await banks.diff_revisions(
-                calls.DiffRevisionsRequest(*span, bank_name, entry, PAGE, token or "")
-            )
+        output, count = Output(format, CHANGES), 0
+        async for page in diff_pages(banks, bank_name, start, end, entry):
             output.write([change_line(change) for change in page.changes])
-            token, span = page.next_page_token, (page.from_revision, page.to_revision)
             count += len(page.changes)
-        say(f"Entries that differ between revisions {span[0]} and {span[1]}: {count:,}.")
+        say(f"Entries that differ between revisions {page.from_revision} and {page.to_revision}: {count:,}.")
 
     call(server, show)
 

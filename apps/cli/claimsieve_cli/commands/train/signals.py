@@ -136,7 +136,6 @@ def _train(
     from claimsieve_lab.signals.fitting import Fitter
     from claimsieve_lab.signals.networks import DEFAULTS
     from claimsieve_lab.training.settings import TrainSettings
-    from claimsieve_stance.signals.signal import MEAN
 
     machine = backend.settings(Settings, device=flags["device"])
     if model and model not in recipe.readable(machine.home, "classifier"):
@@ -155,7 +154,7 @@ def _train(
         for result in results
     ]
     Output(format, _RESULTS).write(lines)
-    fitter.write(kept.members, selection.card(folder.name, task, results, kept), mean=kept.method == MEAN)
+    fitter.write(kept.members, selection.card(folder.name, task, results, kept), kept.method)
     use = (
         f"Use it with --signal {flags['name']}"
         if flags["name"]
