@@ -19,8 +19,9 @@ import numpy as np
 
 from claimsieve import calls
 from claimsieve.types import Example, Post, Stance
-from claimsieve_cli import backend
 from claimsieve_lab.labelled import LabelledPair, read_labelled
+from claimsieve_runtime import wiring
+from claimsieve_runtime.bank_files import BankFile
 from claimsieve_workbench.pile import Pile
 from claimsieve_workbench.question import Question
 from claimsieve_workbench.search import Finding, search
@@ -68,7 +69,7 @@ def tally(items: list[LabelledPair], findings: list[Finding]) -> list[int]:
 
 
 async def main(data: Path) -> None:
-    gateway, rows = (await backend.local_services(bank=backend.BankFile("none", ()))).gateway, []
+    gateway, rows = (await wiring.local_services(bank=BankFile("none", ()))).gateway, []
     for pool in pools(data):
         seen, unseen, question = pool[::2], pool[1::2], Question(agrees_with=(pool[0].pair.claim,))
         reviewed = sorted(await judged(gateway, seen, question), key=lambda found: abs(found.margin))[:MARKS]

@@ -13,6 +13,6 @@ def require_training() -> None:
     import torch
 
     from claimsieve.settings import Settings
-    from claimsieve_cli.backend import settings
+    from claimsieve_runtime.wiring import settings
 
     torch.set_num_threads(settings(Settings).threads)

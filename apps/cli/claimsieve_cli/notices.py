@@ -1,21 +1,18 @@
 """Tells the user, once, when the bank may not be the one that they expect, or a text could not be read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from claimsieve.types import BankVersion, Caveat
 from claimsieve_cli.terminal import say
+from claimsieve_runtime.notices import bank_notices
 
 say_once = cache(say)
 
 
-def mention_bank(bank: BankVersion, tell: Callable[[str], None] = say_once) -> None:
-    if bank.starter:
-        tell("Nothing is published, so the starter bank is used. `claimsieve bank import FILE` adds yours.")
-    if not bank.size:
-        tell(f"Bank {bank.name!r} has no active entry to match.")
-    if bank.stale_seconds:
-        tell(f"Bank {bank.name!r} may be out of date: the answers are from revision {bank.revision}.")
+def mention_bank(bank: BankVersion) -> None:
+    for notice in bank_notices(bank):
+        say_once(notice)
 
 
 def caveat_messages(caveats: Sequence[Caveat], count: int) -> list[str]:

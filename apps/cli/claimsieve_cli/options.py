@@ -23,12 +23,6 @@ def writable(path: Path | None) -> Path | None:
     return path
 
 
-class Service(StrEnum):
-    GATEWAY = auto()
-    RETRIEVER = auto()
-    STANCE = auto()
-
-
 _FILES = "Reading files"
 _WHERE = "Where the work is done"
 

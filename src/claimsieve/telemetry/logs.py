@@ -51,6 +51,7 @@ def configure(*, as_json: bool, error_messages: bool) -> None:
         "claimsieve_cli",
         "claimsieve_gateway",
         "claimsieve_retriever",
+        "claimsieve_runtime",
         *(["claimsieve"] * as_json),
     ):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -9,6 +9,7 @@ from claimsieve.files import replacing
 from claimsieve.types import ClassifyOptions, OperatingPoint, RetrievalMethod
 from claimsieve_cli import backend, options, rows, verdicts
 from claimsieve_cli.output import Output
+from claimsieve_runtime import wiring
 
 
 def classify(
@@ -87,7 +88,7 @@ def classify(
                 file.write(rendering.report(summary, name).encode(errors="replace"))
 
     async def run() -> None:
-        async with backend.open_gateway(server, device, entries, model) as gateway:
+        async with wiring.open_gateway(server, device, entries, model) as gateway:
             await rows.run(
                 source,
                 verdicts.classifying(gateway, chosen, summary.add if report else lambda *_: None),

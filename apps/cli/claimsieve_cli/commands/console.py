@@ -10,7 +10,8 @@ from typer import Option
 from claimsieve import calls
 from claimsieve.credentials import Credentials, is_loopback
 from claimsieve.errors import FailedPreconditionError, InvalidArgumentError, UnauthenticatedError
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
+from claimsieve_runtime import wiring
 
 if TYPE_CHECKING:
     from claimsieve_gateway.settings import GatewaySettings
@@ -36,9 +37,9 @@ def console(
     from claimsieve.settings import Settings
     from claimsieve.telemetry import logs
     from claimsieve.web import WebServer
-    from claimsieve_cli.exposure import check_encrypted, check_exposure
-    from claimsieve_cli.serving import until_stopped
     from claimsieve_gateway.settings import GatewaySettings
+    from claimsieve_runtime.exposure import check_encrypted, check_exposure
+    from claimsieve_runtime.serving import until_stopped
     from claimsieve_workbench.console.app import console_app
     from claimsieve_workbench.console.visit import Console
     from claimsieve_workbench.shelf import Shelf
@@ -46,8 +47,8 @@ def console(
     if server and (tokens_file or device):
         raise InvalidArgumentError("has its own tokens and device", "--server")
     settings, gateway = (
-        backend.settings(ServerSettings),
-        backend.settings(GatewaySettings, tokens_file=tokens_file),
+        wiring.settings(ServerSettings),
+        wiring.settings(GatewaySettings, tokens_file=tokens_file),
     )
     (check_encrypted if server else check_exposure)(host, settings, gateway)
     logs.configure(as_json=settings.log_format == "json", error_messages=settings.log_error_messages)
@@ -60,10 +61,10 @@ def console(
             services = await (_remote(stack, server) if server else _local(device, gateway))
             if shared:
                 await _require_tokens(services[0])
-            shelf = Shelf(backend.settings(Settings).home / "collections")
+            shelf = Shelf(wiring.settings(Settings).home / "collections")
             token = "" if shared else Credentials.from_environment().token
             app = console_app(
-                Console(*services, shelf, bank_name, backend.user_name(), token),
+                Console(*services, shelf, bank_name, wiring.user_name(), token),
                 host,
                 *map(str.lower, host_names or ()),
             )
@@ -94,7 +95,7 @@ async def _local(
     from claimsieve_gateway.tokens import Tokens
 
     access = Access(Tokens(settings.tokens_file) if settings.tokens_file else None)
-    local = await backend.local_services(device)
+    local = await wiring.local_services(device)
     assert local.banks is not None
     return Front(local.gateway, access, settings), BankFront(local.banks, access)
 

@@ -4,10 +4,11 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from claimsieve.errors import AlreadyExistsError, InvalidArgumentError
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.extras import require_training
 from claimsieve_cli.output import Layout, Output
 from claimsieve_cli.terminal import say
+from claimsieve_runtime import wiring
 
 app = Typer(help="List, prepare and export models.", no_args_is_help=True)
 
@@ -37,7 +38,7 @@ def recipe_destination(name: str | None, output: Path | None, overwrite: bool) -
             raise InvalidArgumentError(
                 "must be letters, digits, '-' and '_', and no built-in model's name", "--name"
             )
-        output = recipe.user_recipes(backend.settings(Settings).home) / name
+        output = recipe.user_recipes(wiring.settings(Settings).home) / name
     elif output is None or name is not None:
         raise InvalidArgumentError("give either --name or --output")
     if (output / recipe.MANIFEST).exists():
@@ -52,7 +53,7 @@ def _defaults(*, multilingual: bool = False) -> list[str]:
     from claimsieve_retriever.settings import RetrieverSettings
     from claimsieve_stance.settings import StanceSettings
 
-    retriever, stance = backend.settings(RetrieverSettings), backend.settings(StanceSettings)
+    retriever, stance = wiring.settings(RetrieverSettings), wiring.settings(StanceSettings)
     if multilingual:
         return [retriever.multilingual_embedder, stance.multilingual_stance_model]
     return [retriever.chosen_embedder(), stance.stance_model]
@@ -65,7 +66,7 @@ def list_models(format: options.Format = None, device: options.DeviceName = None
     from claimsieve.models.prepare import is_prepared
     from claimsieve.settings import Settings
 
-    settings = backend.settings(Settings, device=device)
+    settings = wiring.settings(Settings, device=device)
     defaults = _defaults()
     lines = [
         {
@@ -109,7 +110,7 @@ def prepare(
     from claimsieve.models.prepare import prepare as prepare_model
     from claimsieve.settings import Settings
 
-    settings = backend.settings(Settings, device=device)
+    settings = wiring.settings(Settings, device=device)
     chosen = list(recipe.installed(settings.home)) if all else names or _defaults()
     if multilingual and not all:
         chosen = [*chosen, *_defaults(multilingual=True)]
@@ -136,7 +137,7 @@ def use(
     from claimsieve.models.prepare import prepare as prepare_model
     from claimsieve_retriever.settings import RetrieverSettings
 
-    settings = backend.settings(RetrieverSettings, device=device)
+    settings = wiring.settings(RetrieverSettings, device=device)
     found = recipe.find(embedder, settings.home, "embedder")
     prepare_model(found, settings)
     settings.home.mkdir(parents=True, exist_ok=True)

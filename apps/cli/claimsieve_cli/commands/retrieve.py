@@ -9,6 +9,7 @@ from claimsieve.types import Post, RetrievalMethod
 from claimsieve_cli import backend, options, rows
 from claimsieve_cli.notices import caveat_messages, mention_bank
 from claimsieve_cli.output import Layout, Line, Output, excerpt
+from claimsieve_runtime import wiring
 
 _MATCH_FIELDS = ("id", "claim", "relevance")
 
@@ -74,7 +75,7 @@ def retrieve(
         limits.at_most(_whole_text(post), limits.POST_CHARS, "text")
 
     async def run() -> None:
-        async with backend.open_gateway(server, device, entries, stance=False) as gateway:
+        async with wiring.open_gateway(server, device, entries, stance=False) as gateway:
 
             async def answer(posts: list[Post]) -> list[Line]:
                 response = await gateway.rank(

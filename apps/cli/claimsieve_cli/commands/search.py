@@ -13,6 +13,7 @@ from claimsieve_cli import backend, options, questions, rows
 from claimsieve_cli.commands.bank.marks import read_marked
 from claimsieve_cli.output import KEPT, Layout, Output, excerpt
 from claimsieve_cli.terminal import reporting, say
+from claimsieve_runtime import wiring
 
 _MARKS = "Corrections"
 
@@ -84,7 +85,7 @@ def search(
         reading = asyncio.create_task(asyncio.to_thread(read))
         async with backend.open_for(question, server, device, model) as opened:
             gateway = waiting_through_restarts(opened, say)
-            bad, pile = await reading, Pile(posts, backend.settings(Settings).home / "embeddings/posts")
+            bad, pile = await reading, Pile(posts, wiring.settings(Settings).home / "embeddings/posts")
             with reporting() as progress:
                 async with aclosing(engine.search(gateway, pile, question, progress)) as batches:
                     async for batch in batches:

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve_cli import backend, options
-from claimsieve_cli.options import Service
+from claimsieve_runtime import wiring
+from claimsieve_runtime.wiring import Service
 
 log = logging.getLogger(__name__)
 
@@ -66,9 +67,9 @@ def serve(
 ) -> None:
     """Serve the gRPC API until interrupted."""
     from claimsieve.rpc.settings import ServerSettings
-    from claimsieve_cli.exposure import check_exposure
-    from claimsieve_cli.serving import Plan
     from claimsieve_gateway.settings import GatewaySettings
+    from claimsieve_runtime.exposure import check_exposure
+    from claimsieve_runtime.serving import Plan
 
     given: dict[str, object] = {
         "retriever": retriever,
@@ -82,12 +83,12 @@ def serve(
         if given[flag]:
             raise InvalidArgumentError(f"means nothing to `serve {service or ''}".rstrip() + "`", f"--{flag}")
     settings, gateway = (
-        backend.settings(ServerSettings, metrics_port=metrics_port, health_port=health_port),
+        wiring.settings(ServerSettings, metrics_port=metrics_port, health_port=health_port),
         None,
     )
     if service in (None, Service.GATEWAY):
         addresses = {"retriever_address": retriever, "stance_address": stance}
-        gateway = backend.settings(GatewaySettings, tokens_file=tokens_file, http_port=http_port, **addresses)
+        gateway = wiring.settings(GatewaySettings, tokens_file=tokens_file, http_port=http_port, **addresses)
     check_exposure(host, settings, gateway)
     plan = Plan(
         service,
@@ -110,7 +111,7 @@ def serve(
             "cannot share an HTTP, metrics or health port; run replicas instead", "--workers"
         )
     else:
-        from claimsieve_cli.workers import supervise
+        from claimsieve_runtime.workers import supervise
 
         plan.configure_logs()
         supervise(partial(plan.serve, shared=True), workers, host, port, announce)

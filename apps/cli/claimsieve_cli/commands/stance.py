@@ -3,9 +3,10 @@ import asyncio
 from claimsieve import calls, limits
 from claimsieve.files import read_pairs, to_plain
 from claimsieve.types import Pair, Stance
-from claimsieve_cli import backend, options, rows
+from claimsieve_cli import options, rows
 from claimsieve_cli.notices import caveat_messages
 from claimsieve_cli.output import Layout, Line, Output, excerpt
+from claimsieve_runtime import wiring
 
 
 def _table_row(line: Line, text: str) -> list[str]:
@@ -46,7 +47,7 @@ def stance(
     )
 
     async def run() -> None:
-        async with backend.open_gateway(server, device, model=model, retriever=False) as gateway:
+        async with wiring.open_gateway(server, device, model=model, retriever=False) as gateway:
 
             async def answer(pairs: list[Pair]) -> list[Line]:
                 response = await gateway.score_stance(

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from claimsieve import calls
 from claimsieve.types import Entry, State
-from claimsieve_cli import backend
+from claimsieve_runtime import wiring
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ PAGE = 1_000
 
 def call(server: str | None, work: Callable[[calls.BankService], Awaitable[T]]) -> T:
     async def run() -> T:
-        async with backend.open_banks(server) as banks:
+        async with wiring.open_banks(server) as banks:
             return await work(banks)
 
     return asyncio.run(run())

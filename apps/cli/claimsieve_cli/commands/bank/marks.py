@@ -9,10 +9,11 @@ from claimsieve.digests import left_out_notices
 from claimsieve.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
 from claimsieve.files import Row, post_columns, read_rows, read_whole
 from claimsieve.types import Example
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.commands.bank.calling import call
 from claimsieve_cli.commands.bank.layouts import show_entry
 from claimsieve_cli.terminal import say
+from claimsieve_runtime import wiring
 
 app = Typer()
 
@@ -82,7 +83,7 @@ def purge(
     from claimsieve_workbench import purging
     from claimsieve_workbench.shelf import Shelf
 
-    collections = backend.settings(Settings).home / "collections"
+    collections = wiring.settings(Settings).home / "collections"
 
     async def erase(banks: calls.BankService) -> purging.PurgeReport:
         stored = () if bank_name else (await banks.list_banks(calls.ListBanksRequest())).banks

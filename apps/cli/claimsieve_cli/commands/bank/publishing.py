@@ -10,11 +10,12 @@ from typer import Argument, Option, Typer
 from claimsieve import calls
 from claimsieve.errors import ClaimsieveError, FailedPreconditionError
 from claimsieve.types import ClassifyOptions, Entry, Relation, State, Verdict
-from claimsieve_cli import backend, options, rows, verdicts
+from claimsieve_cli import options, rows, verdicts
 from claimsieve_cli.commands.bank.calling import all_entries, call
 from claimsieve_cli.notices import say_once
 from claimsieve_cli.output import Layout, Line, Output, excerpt
 from claimsieve_cli.terminal import say
+from claimsieve_runtime import wiring
 
 app = Typer()
 
@@ -33,7 +34,7 @@ _OVERLAPS = Layout(
 
 def mention_overlaps(entry: Entry, bank: str, server: str | None) -> None:
     async def check() -> calls.CheckClaimsResponse:
-        async with backend.open_gateway(server, None) as gateway:
+        async with wiring.open_gateway(server, None) as gateway:
             return await gateway.check_claims(calls.CheckClaimsRequest((entry.claim,), bank, entry.revision))
 
     try:
@@ -67,7 +68,7 @@ def check(
 
     async def run() -> int:
         output, seen = Output(format, _OVERLAPS), set()
-        async with backend.open_gateway(server, None) as gateway:
+        async with wiring.open_gateway(server, None) as gateway:
             for start in range(0, len(entries), _CLAIMS_A_CALL):
                 part = entries[start : start + _CLAIMS_A_CALL]
                 request = calls.CheckClaimsRequest(tuple(entry.claim for entry in part), bank_name)
@@ -142,7 +143,7 @@ def try_entries(
     output = _Flagged(format)
 
     async def run() -> None:
-        async with backend.open_gateway(server, device) as gateway:
+        async with wiring.open_gateway(server, device) as gateway:
             await rows.run(source, verdicts.classifying(gateway, chosen), output)
 
     try:

@@ -8,6 +8,8 @@ from typer import Context, Option, Typer
 from claimsieve.sentiment import DEFAULT_MODEL
 from claimsieve_cli import backend, options, questions
 from claimsieve_cli.commands.evaluate.running import Json, Sample, Seed, deliver, run
+from claimsieve_runtime import wiring
+from claimsieve_runtime.bank_files import BankFile
 
 app = Typer()
 
@@ -38,7 +40,7 @@ def sentiment(
     )
     found = run(
         context,
-        backend.open_gateway(server, device, model=sentiment_model or DEFAULT_MODEL, retriever=False),
+        wiring.open_gateway(server, device, model=sentiment_model or DEFAULT_MODEL, retriever=False),
         lambda asker: evaluate_sentiment(asker, labelled, sentiment_model, seed),
     )
     deliver(found, json, report)
@@ -78,7 +80,7 @@ def search(
 
     question = questions.asked(context.params)
     posts, wanted = read_wanted(input, relevant or (), text_column, label_column)
-    pile = Pile(posts, backend.settings(Settings).home / "embeddings/posts")
+    pile = Pile(posts, wiring.settings(Settings).home / "embeddings/posts")
     found = run(
         context,
         backend.open_for(question, server, device, model),
@@ -115,7 +117,7 @@ def signal(
     else:
         task = classifier_task(read_labelled_posts(input, **columns))
     # The verdicts are not looked at, so here no bank need be searched.
-    opening = backend.open_gateway(server, device, None if server else backend.BankFile("none", ()))
+    opening = wiring.open_gateway(server, device, None if server else BankFile("none", ()))
     deliver(
         run(context, opening, lambda asker: evaluate_signal(asker, task, signal, bank_name, seed)),
         json,

@@ -12,9 +12,10 @@ from typer import Context, Option
 
 from claimsieve import calls
 from claimsieve.files import replacing
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.notices import mention_bank
 from claimsieve_cli.terminal import printable, reporting, say
+from claimsieve_runtime import wiring
 
 if TYPE_CHECKING:
     from claimsieve_lab.evaluation.asking import Asker
@@ -85,7 +86,7 @@ async def _runtime(gateway: calls.GatewayService, server: str | None, device: st
     from claimsieve.models.device import choose_target
     from claimsieve.settings import Settings
 
-    target = choose_target(backend.settings(Settings, device=device))
+    target = choose_target(wiring.settings(Settings, device=device))
     return {"runtime": f"{target.device} {target.precision}", "claimsieve": version("claimsieve")}
 
 

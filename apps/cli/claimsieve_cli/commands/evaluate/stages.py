@@ -12,7 +12,7 @@ from typer import Context, Option, Typer
 from claimsieve import calls
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.types import ClassifyOptions, OperatingPoint, RetrievalMethod
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.commands.evaluate.running import (
     FILES,
     INPUT,
@@ -26,6 +26,8 @@ from claimsieve_cli.commands.evaluate.running import (
     run,
 )
 from claimsieve_cli.extras import require_training
+from claimsieve_runtime import wiring
+from claimsieve_runtime.bank_files import BankFile
 
 if TYPE_CHECKING:
     from claimsieve_lab.evaluation.cases import Case
@@ -80,7 +82,7 @@ def stance(
         context,
         _baseline(read_labelled(fit, bodies=None, **columns).pairs, embedder, device)
         if fit
-        else backend.open_gateway(server, device, model=model, retriever=False),
+        else wiring.open_gateway(server, device, model=model, retriever=False),
         lambda asker: evaluate_stance(asker, labelled, model=model if server else "", seed=seed),
     )
     deliver(found, json, report)
@@ -132,7 +134,7 @@ def retrieval(
     posts = cases.sample(posts, sample, seed)
     found = run(
         context,
-        backend.open_gateway(server, device, entries, stance=False, embedder=embedder),
+        wiring.open_gateway(server, device, entries, stance=False, embedder=embedder),
         lambda asker: evaluate_retrieval(asker, posts, bank=bank_name, method=method, seed=seed),
     )
     deliver(found, json, report)
@@ -199,7 +201,7 @@ def pipeline(
     )
     found = run(
         context,
-        backend.open_gateway(server, device, entries, model),
+        wiring.open_gateway(server, device, entries, model),
         lambda asker: evaluate_pipeline(
             asker, posts, ordinary, chosen, precision=precision, disguise=disguise, seed=seed
         ),
@@ -217,7 +219,7 @@ def retrieval_cases(
     no_variants: bool = False,
     rating_column: str | None = None,
     **columns: str | None,
-) -> tuple[backend.BankFile | None, list["Case"]]:
+) -> tuple[BankFile | None, list["Case"]]:
     from claimsieve_lab.evaluation import cases
     from claimsieve_lab.labelled import read_labelled
 
@@ -241,9 +243,9 @@ async def _baseline(
     from claimsieve_lab.evaluation.baseline import Baseline
     from claimsieve_retriever.settings import RetrieverSettings
 
-    machine = backend.settings(RetrieverSettings, device=device, embedder=embedder)
+    machine = wiring.settings(RetrieverSettings, device=device, embedder=embedder)
     yield Gateway(
-        backend.UNUSED, await Baseline.from_pairs(Embedder(load(machine.embedder_recipe(), machine)), fit)
+        wiring.UNUSED, await Baseline.from_pairs(Embedder(load(machine.embedder_recipe(), machine)), fit)
     )
 
 
@@ -254,7 +256,7 @@ def _bank(
     variant_column: str | None,
     no_variants: bool,
     rating_column: str | None,
-) -> tuple[backend.BankFile | None, list["Case"]]:
+) -> tuple[BankFile | None, list["Case"]]:
     """The bank file if there is one, else a stored bank if one was asked for, else the labelled claims."""
     from claimsieve_lab.evaluation import banks
 
@@ -271,4 +273,4 @@ def _bank(
         name, entries = "labelled claims", banks.own_bank(posts)
     else:
         return None, posts
-    return backend.BankFile(name, entries), banks.aligned(posts, entries)
+    return BankFile(name, entries), banks.aligned(posts, entries)

@@ -7,13 +7,14 @@ from typing import Annotated
 from typer import Option, Typer
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.commands.evaluate.stages import retrieval_cases
 from claimsieve_cli.commands.models import Folder, Name, Overwrite, recipe_destination
 from claimsieve_cli.commands.train.flags import Base, Epochs, Seed, SettingsFile
 from claimsieve_cli.extras import require_training
 from claimsieve_cli.output import Layout, Output
 from claimsieve_cli.terminal import reporting, say
+from claimsieve_runtime import wiring
 
 app = Typer()
 
@@ -50,7 +51,7 @@ def embedder(
 
     folder, machine = (
         recipe_destination(name, output, overwrite),
-        backend.settings(RetrieverSettings, device=device),
+        wiring.settings(RetrieverSettings, device=device),
     )
     chosen = TrainSettings.from_file(settings, machine.chosen_embedder(), base=base, epochs=epochs, seed=seed)
     pairs = read_labelled(
@@ -97,7 +98,7 @@ def adapt(
         raise InvalidArgumentError("--qrels and --bank go with --labels")
     folder, machine = (
         recipe_destination(name, output, overwrite),
-        backend.settings(RetrieverSettings, device=device),
+        wiring.settings(RetrieverSettings, device=device),
     )
     chosen = TrainSettings.from_file(
         settings, machine.chosen_embedder(), _ADAPTING, base=base, epochs=epochs, seed=seed
@@ -112,7 +113,7 @@ def adapt(
     from claimsieve_lab.training.run import Run
 
     async def measure(embedder: str) -> dict[str, float | None]:
-        async with backend.open_gateway(None, device, entries, stance=False, embedder=embedder) as gateway:
+        async with wiring.open_gateway(None, device, entries, stance=False, embedder=embedder) as gateway:
             with reporting() as progress:
                 found = await evaluate_retrieval(Asker(gateway, progress), cases)
         return {measure: estimate.value for measure, estimate in found.metrics.items()}

@@ -8,11 +8,12 @@ from typer import Context, Option, Typer
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files import pair_columns, read_rows, read_whole, to_pair
 from claimsieve.types import Pair
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.commands.models import Folder, Name, Overwrite, recipe_destination
 from claimsieve_cli.commands.train.flags import Base, Epochs, Seed, SettingsFile
 from claimsieve_cli.extras import require_training
 from claimsieve_cli.terminal import say
+from claimsieve_runtime import wiring
 
 app = Typer()
 
@@ -59,7 +60,7 @@ def train(
 
     folder, machine = (
         recipe_destination(name, output, overwrite),
-        backend.settings(StanceSettings, device=device),
+        wiring.settings(StanceSettings, device=device),
     )
     chosen = TrainSettings.from_file(settings, machine.stance_model, base=base, epochs=epochs, seed=seed)
     columns = {"text_column": text_column, "claim_column": claim_column, "label_column": label_column}
@@ -100,7 +101,7 @@ def sentiment(
     from claimsieve_lab.labelled import read_sentiments
     from claimsieve_lab.training.settings import TrainSettings
 
-    folder, machine = recipe_destination(name, output, overwrite), backend.settings(Settings, device=device)
+    folder, machine = recipe_destination(name, output, overwrite), wiring.settings(Settings, device=device)
     chosen = TrainSettings.from_file(settings, DEFAULT_MODEL, base=base, epochs=epochs, seed=seed)
     pairs, held_out = (
         [item.as_pair() for item in read_sentiments(path, text_column=text_column, label_column=label_column)]

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option, Typer
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve_cli import backend, options
+from claimsieve_cli import options
 from claimsieve_cli.commands.models import Folder, Name, Overwrite, recipe_destination
 from claimsieve_cli.commands.train.flags import Epochs, Seed, SettingsFile
 from claimsieve_cli.extras import require_training
 from claimsieve_cli.output import Layout, Output
 from claimsieve_cli.terminal import say
+from claimsieve_runtime import wiring
 
 if TYPE_CHECKING:
     from claimsieve_lab.signals.task import Task
@@ -137,7 +138,7 @@ def _train(
     from claimsieve_lab.signals.networks import DEFAULTS
     from claimsieve_lab.training.settings import TrainSettings
 
-    machine = backend.settings(Settings, device=flags["device"])
+    machine = wiring.settings(Settings, device=flags["device"])
     if model and model not in recipe.readable(machine.home, "classifier"):
         raise InvalidArgumentError("must name an installed stance model", "--model")
     chosen = TrainSettings.from_file(

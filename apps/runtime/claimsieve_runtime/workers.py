@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 from claimsieve.errors import ClaimsieveError, FailedPreconditionError, UnavailableError
 from claimsieve.rpc.server import cannot_listen
 from claimsieve.settings import Settings
-from claimsieve_cli.backend import settings
+from claimsieve_runtime.wiring import settings
 
 Serve = Callable[[int, Callable[[str], None]], None]
 

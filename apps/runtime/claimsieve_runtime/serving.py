@@ -18,12 +18,13 @@ from claimsieve.rpc.server import Server, cannot_listen
 from claimsieve.rpc.settings import ServerSettings
 from claimsieve.telemetry import logs, traces
 from claimsieve.types import Pair, Query, Reason
-from claimsieve_cli import backend
-from claimsieve_cli.notices import mention_bank
-from claimsieve_cli.options import Service
 from claimsieve_gateway.access import Access
 from claimsieve_gateway.settings import GatewaySettings
 from claimsieve_gateway.tokens import Tokens
+from claimsieve_runtime import wiring
+from claimsieve_runtime.bank_files import BankFile
+from claimsieve_runtime.notices import bank_notices
+from claimsieve_runtime.wiring import Service
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class Plan:
     gateway: GatewaySettings | None
     """None for an inner service."""
     model: str
-    entries: backend.BankFile | None
+    entries: BankFile | None
     device: str | None
 
     def configure_logs(self) -> None:
@@ -120,7 +121,7 @@ class Plan:
         )
 
     async def _stance(self) -> calls.StanceService:
-        stance = await backend.start_stance(self.device, self.model, serving=True)
+        stance = await wiring.start_stance(self.device, self.model, serving=True)
         # A replica takes its full memory now, with full batches on several threads, rather than under load.
         texts = [*_WARM_UP, *(_WARM_UP_BACKLOG if self.service else ())]
         for screened in (True, False):
@@ -132,13 +133,14 @@ class Plan:
         from claimsieve_retriever.metrics import BankCollector
         from claimsieve_retriever.switching import SwitchingRetriever
 
-        retriever, banks = await backend.start_retriever(
+        retriever, banks = await wiring.start_retriever(
             self.device, self.entries, allow_starter=not self.service, wait_for_models=False
         )
         if isinstance(retriever, SwitchingRetriever):
             REGISTRY.register(BankCollector(retriever.states))
         request = calls.RetrieveRequest(tuple(map(Query, _WARM_UP)))
-        mention_bank((await self._warmed(retriever, request)).bank, log.info)
+        for notice in bank_notices((await self._warmed(retriever, request)).bank):
+            log.info(notice)
         # Every bank, since one that is not loaded could not be when the database is away.
         for bank in (await banks.list_banks(calls.ListBanksRequest())).banks if banks else ():
             await self._warmed(retriever, replace(request, bank=bank.name))
@@ -151,7 +153,7 @@ class Plan:
         from claimsieve.models.prepare import is_prepared
         from claimsieve_retriever.settings import RetrieverSettings
 
-        settings = backend.settings(RetrieverSettings, device=self.device)
+        settings = wiring.settings(RetrieverSettings, device=self.device)
         response = await retriever.retrieve(request)
         if not response.caveats:
             return response

@@ -1,0 +1,1 @@
+"""Wires the services into an engine in this process, or into a server."""
