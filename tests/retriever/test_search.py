@@ -9,6 +9,7 @@ import pytest
 
 from claimsieve import calls
 from claimsieve.types import Candidate, Entry, FactCheck, Query, RetrievalMethod, State
+from claimsieve_retriever.places import MOST_ENTRIES
 from claimsieve_retriever.retriever import Retriever
 from support.samples import AUTISM, BANK, FLAT_EARTH, MOON, OFF_TOPIC, SPREADING
 
@@ -170,6 +171,17 @@ async def test_a_nearer_entry_leaves_anothers_relevance_as_it_was(retriever_of: 
     [alone] = await search(retriever_of([AUTISM]), text, relevant_only=True)
     beside = await search(retriever_of([AUTISM, Entry("copy", text)]), text, relevant_only=True)
     assert [match.relevance for match in beside if match.id == AUTISM.id] == [alone.relevance]
+
+
+async def test_near_copies_of_an_entry_do_not_hide_a_weaker_one(retriever_of: RetrieverOf) -> None:
+    weaker = Entry("weaker", "Children get too many jabs at once.")
+    copies = [Entry(f"copy-{n}", f"Fact {n}: {AUTISM.claim}") for n in range(10)]
+    for bank in ([AUTISM, weaker], [AUTISM, weaker, *copies]):
+        assert weaker.id in await found(retriever_of(bank), SPREADING, relevant_only=True, top_k=5)
+
+
+async def test_the_entries_judged_for_one_text_are_bounded(of_size: dict[int, Retriever]) -> None:
+    assert len(await found(of_size[2_400], GENERATED[0].claim, relevant_only=True)) == MOST_ENTRIES
 
 
 async def test_many_entries_on_one_sentence_do_not_hide_the_other_sentences(

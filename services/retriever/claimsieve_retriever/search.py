@@ -16,15 +16,14 @@ from claimsieve_retriever.index.bertscore import bertscore
 from claimsieve_retriever.index.dense import Rows
 from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.index.snapshot import Wording
+from claimsieve_retriever.places import choose
 from claimsieve_retriever.relevance import order_score, own_relevance, squashed_bm25
 
 # Rows taken from each index. BERTScore alone has no index of its own, so it looks much further.
 _SHORTLIST = 16
-# What can pass the cut-off is near the top of one of them.
-_RELEVANT_SHORTLIST = 8
+# Deep enough for the entries that can be judged, with their variants and near copies.
+_RELEVANT_SHORTLIST = 32
 _BERTSCORE_SHORTLIST = 256
-# An entry this relevant is judged even if `top_k` others are nearer.
-_NEVER_HIDDEN = 0.5
 _DIGITS = 5
 
 
@@ -114,16 +113,26 @@ class Search:
         if not self.relevant_only:
             # In a plain ranking no entry shows more relevance than one above it.
             relevance[ranked] = np.minimum.accumulate(relevance[ranked])
-        best: dict[str, Candidate] = {}
+        best: dict[str, int] = {}
         for index in ranked:
-            wording = wordings[index]
-            entry = wording.entry
-            wanted = len(best) < self.top_k or (self.relevant_only and hybrid[index] >= _NEVER_HIDDEN)
-            if entry.id not in best and wanted:
-                scores = {name: round(float(values[index]), _DIGITS) for name, values in measures.items()}
-                level = float(f"{relevance[index]:.{_DIGITS}g}")
-                best[entry.id] = _candidate(self.layer, wording, level, scores)
-        return list(best.values())
+            best.setdefault(wordings[index].entry.id, index)
+        chosen = list(best.values())
+        if self.relevant_only:
+            highest = {wordings[index].entry.id: hybrid[index] for index in np.argsort(hybrid).tolist()}
+            lexical, own_rows = self.layer.snapshot.lexical, rows[chosen]
+            levels = [highest[entry_id] for entry_id in best]
+            chosen = [
+                chosen[at] for at in choose(levels, lambda at: lexical.terms_of(own_rows[at]), self.top_k)
+            ]
+        return [
+            _candidate(
+                self.layer,
+                wordings[index],
+                float(f"{relevance[index]:.{_DIGITS}g}"),
+                {name: round(float(values[index]), _DIGITS) for name, values in measures.items()},
+            )
+            for index in (chosen if self.relevant_only else chosen[: self.top_k])
+        ]
 
     def _measure(
         self, text: SearchText, embedding: Embedding, nearest: Rows, depth: int

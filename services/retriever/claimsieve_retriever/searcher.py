@@ -13,6 +13,7 @@ from claimsieve.models.embedder import Embedder, Embedding
 from claimsieve.text import has_content, sentence_spans
 from claimsieve.types import Query, Ranking, RetrievalMethod
 from claimsieve_retriever.index.bank_index import BankIndex, Layer
+from claimsieve_retriever.places import CLEARLY_RELEVANT
 from claimsieve_retriever.relevance import DEFAULT_BLEND
 from claimsieve_retriever.search import Search, SearchText, rows_out_of_period
 
@@ -24,8 +25,6 @@ _QUERIES_AT_ONCE = 512
 _INLINE_QUERIES = 4
 _INLINE_ROWS = 5_000
 _ENTRIES_A_SENTENCE = 2
-# A few words alone come near many entries by chance, so a sentence must come nearer than its post.
-_SENTENCE_CUTOFF = 0.2
 
 
 class Searcher:
@@ -121,14 +120,17 @@ def _sentences(whole: SearchText) -> list[SearchText]:
 
 
 def _joined(whole: Ranking, by_sentence: Sequence[Ranking]) -> Ranking:
-    """A shadow entry's match does not count towards searching the active entries by sentence."""
+    """A few words come near many entries by chance, so a sentence adds only the clearly relevant ones.
+
+    A shadow entry's match does not count towards searching the active entries by sentence.
+    """
     best = {(candidate.id, candidate.shadow): candidate for candidate in whole.matches}
     matched_layers = {candidate.shadow for candidate in whole.matches}
     for candidate in (candidate for ranking in by_sentence for candidate in ranking.matches):
         key = candidate.id, candidate.shadow
         if known := best.get(key):
             best[key] = replace(known, relevance=max(known.relevance, candidate.relevance))
-        elif candidate.relevance >= _SENTENCE_CUTOFF and candidate.shadow in matched_layers:
+        elif candidate.relevance >= CLEARLY_RELEVANT and candidate.shadow in matched_layers:
             best[key] = candidate
     return Ranking(tuple(best.values()))
 

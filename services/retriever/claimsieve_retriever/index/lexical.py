@@ -62,6 +62,11 @@ class LexicalIndex:
         widened = sparse.csr_array((old.data, old.indices, old.indptr), (old.shape[0], len(vocabulary)))
         return LexicalIndex(vocabulary, sparse.vstack([widened, added], format="csr"), alive)
 
+    def terms_of(self, row: int) -> frozenset[int]:
+        """The row's distinct terms, by their numbers in the vocabulary."""
+        start, end = self._counts.indptr[row : row + 2]
+        return frozenset(self._counts.indices[start:end].tolist())
+
     def bm25(self, query: Sequence[str]) -> Floats:
         """A term counts once however often the post repeats it."""
         return self._sum(
