@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from claimsieve import AsyncClient, calls
-from claimsieve.bulk import classify_all, in_batches
+from claimsieve.bulk import Pace, classify_all, in_batches
 from claimsieve.limits import post_size
 from claimsieve.rpc.remote import Connection
 from claimsieve.text import clean, languages_of
@@ -41,9 +41,7 @@ async def load(address: str, data: Path, *, english: bool) -> list[str]:
     gateway = connection.service(calls.GatewayService)
 
     async def send(part: list[Post], options: ClassifyOptions) -> None:
-        batches = in_batches(
-            part, post_size, lambda batch: classify_all(gateway, batch, options), items_a_call=32
-        )
+        batches = in_batches(part, post_size, lambda batch: classify_all(gateway, batch, options), Pace(32))
         async for _ in batches:
             pass
 

@@ -1,23 +1,53 @@
-"""Sends many items to a gateway in batches. Bulk work would rather be slowed down than fail."""
+"""The batch driver: sends any number of items to a gateway, a few batches at a time, and keeps their order.
+
+Bulk work would rather be slowed down than fail.
+"""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from dataclasses import replace
+from collections import deque
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+)
+from concurrent.futures import Future
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from claimsieve import calls, limits
 from claimsieve.batching import in_order
+from claimsieve.chunks import ChunkLimit, Piped, async_chunks, chunks
 from claimsieve.errors import ResourceExhaustedError, error_for
 from claimsieve.types import ClassifyOptions, Post, Reason
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ITEMS_A_CALL = 128
 _CHARS_A_CALL = limits.BATCH_CHARS // 16
-_CALLS_AT_ONCE = 3
 _BETWEEN_MODELS = ","
 _LOADING_RETRY_SECONDS = 2.0
+_SLOW_SOURCE_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    items_a_call: int = 128
+    calls_at_once: int = 4
+
+
+_USUAL = Pace()
+
+
+def pace_for(server: str | None, workers: int = 1) -> Pace:
+    """With no other callers and no deadline to mind, larger batches fill the models' own batches better."""
+    return _USUAL if server else Pace(256, 4 * workers)
 
 
 async def patiently(call: Callable[[], Awaitable[T]]) -> T:
@@ -32,12 +62,10 @@ async def patiently(call: Callable[[], Awaitable[T]]) -> T:
 
 
 async def in_batches(
-    items: Iterable[T],
+    items: Iterable[T] | AsyncIterable[T] | Piped[T],
     size: Callable[[T], int],
     send: Callable[[tuple[T, ...]], Awaitable[R]],
-    *,
-    items_a_call: int = _ITEMS_A_CALL,
-    calls_at_once: int = _CALLS_AT_ONCE,
+    pace: Pace = _USUAL,
 ) -> AsyncGenerator[tuple[tuple[T, ...], R], None]:
     """Each batch with its answer, in order."""
 
@@ -45,15 +73,51 @@ async def in_batches(
         return batch, await patiently(lambda: send(batch))
 
     async def sent() -> AsyncIterator[Awaitable[tuple[tuple[T, ...], R]]]:
-        for batch in _batches(items, size, items_a_call):
-            yield answered(batch)
+        async with aclosing(
+            async_chunks(items, ChunkLimit(pace.items_a_call, _CHARS_A_CALL, size))
+        ) as batches:
+            async for batch in batches:
+                yield answered(batch)
 
-    answers: Any = in_order(sent(), calls_at_once)
-    try:
+    answers: Any = in_order(sent(), pace.calls_at_once)
+    async with aclosing(answers):
         async for answer in answers:
             yield answer
+
+
+def in_batches_blocking(
+    items: Iterable[T],
+    size: Callable[[T], int],
+    send: Callable[[tuple[T, ...]], Awaitable[R]],
+    submit: Callable[[Coroutine[Any, Any, R]], Future[R]],
+    pace: Pace = _USUAL,
+) -> Generator[R, None, None]:
+    """Each batch's answer, for a caller with no event loop. `submit` starts a coroutine on another thread."""
+    batches = chunks(items, ChunkLimit(pace.items_a_call, _CHARS_A_CALL, size), _SLOW_SOURCE_SECONDS)
+    pending: deque[Future[R]] = deque()
+
+    def answers(leave: int) -> Generator[R, None, None]:
+        while pending and (len(pending) > leave or pending[0].done()):
+            yield pending[0].result()
+            pending.popleft()
+
+    try:
+        while True:
+            try:
+                batch = next(batches, None)
+            except Exception:
+                yield from answers(leave=0)
+                raise
+            if batch is None:
+                yield from answers(leave=0)
+                return
+            pending.append(submit(patiently(partial(send, batch))))
+            # A source that gave one short item in all that time is a live feed, and the next may be far off.
+            live = len(batch) == 1 and size(batch[0]) < _CHARS_A_CALL // pace.items_a_call
+            yield from answers(leave=0 if live else pace.calls_at_once - 1)
     finally:
-        await answers.aclose()
+        for future in pending:
+            future.cancel()
 
 
 def sendable(post: Post) -> Post:
@@ -66,7 +130,7 @@ def check_row(post: Post) -> None:
 
 
 async def classify_all(
-    gateway: calls.GatewayService,
+    gateway: calls.BatchService,
     posts: Iterable[Post],
     options: ClassifyOptions,
     on_wait: Callable[[str], None] = lambda _: None,
@@ -89,16 +153,3 @@ def joined_models(labels: Iterable[str]) -> str:
     """Names each model that answered some of the items once. A label may be such a list itself."""
     models = {model for label in labels for model in label.split(_BETWEEN_MODELS)}
     return _BETWEEN_MODELS.join(sorted(models, key=lambda model: model.partition("@")))
-
-
-def _batches(items: Iterable[T], size: Callable[[T], int], most: int) -> Iterator[tuple[T, ...]]:
-    batch: list[T] = []
-    characters = 0
-    for item in items:
-        batch.append(item)
-        characters += size(item)
-        if len(batch) == most or characters > _CHARS_A_CALL:
-            yield tuple(batch)
-            batch, characters = [], 0
-    if batch:
-        yield tuple(batch)

@@ -1,21 +1,26 @@
 """Clients of a running gateway. They raise the errors in claimsieve.errors."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Sequence
-from typing import Self, TypedDict, Unpack
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from typing import Self, Unpack
 
-from claimsieve import calls
+from claimsieve import calls, limits
+from claimsieve.arguments import Options, Scope, as_options, as_post, check_many, is_missing
+from claimsieve.bulk import Pace, sendable
 from claimsieve.calls import ClassifyResponse, ClassifyResult, GetInfoResponse
+from claimsieve.chunks import ChunkLimit, chunks
+from claimsieve.classifying import classify_many, classify_many_async
 from claimsieve.credentials import Credentials
+from claimsieve.loop_thread import LoopThread
+from claimsieve.results import Result
 from claimsieve.rpc.remote import BlockingConnection, Connection
 from claimsieve.types import (
-    ClassifyOptions,
-    Entry,
-    OperatingPoint,
     Overlap,
     Pair,
     Post,
     Ranking,
-    RetrievalMethod,
     SentimentQuery,
     SentimentResult,
     StanceResult,
@@ -24,28 +29,30 @@ from claimsieve.types import (
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
 
-class Scope(TypedDict, total=False):
-    bank: str
-    tags: tuple[str, ...]
-    entry_ids: tuple[str, ...]
-    retrieval_method: RetrievalMethod
+def _post(value: object) -> Post:
+    """A missing value is not assessed. An empty string is a mistake, which the server reports."""
+    return sendable(as_post(value)) if is_missing(value) else as_post(value)
 
 
-class Options(Scope, total=False):
-    max_matches: int
-    stance_model: str
-    operating_point: OperatingPoint
-    threshold: float
-    min_revision: int
-    preview: bool
-    backfill: bool
-    entries: tuple[Entry, ...]
-    no_cutoff: bool
-    signals: tuple[str, ...]
+def _batch_requests(posts: Iterable[object], options: Options) -> list[calls.BatchClassifyRequest]:
+    """One request, unless the posts are over a server's limits. With no posts, one that it will refuse."""
+    check_many(posts, "posts")
+    limit = ChunkLimit(limits.BATCH_ITEMS, limits.BATCH_CHARS, limits.wire_size)
+    batches = list(chunks(map(_post, posts), limit)) or [()]
+    return [calls.BatchClassifyRequest(batch, as_options(options)) for batch in batches]
 
 
-def _post(post: Post | str) -> Post:
-    return Post(post) if isinstance(post, str) else post
+def _joined(responses: Iterable[calls.BatchClassifyResponse]) -> Sequence[ClassifyResult]:
+    """An error names its post by its position among all the posts, as if they had gone in one call."""
+    joined: list[ClassifyResult] = []
+    for response in responses:
+        for position, result in enumerate(response.results):
+            if error := result.error:
+                own, overall = f"posts[{position}]", f"posts[{len(joined)}]"
+                message, field = (text.replace(own, overall, 1) for text in (error.message, error.field))
+                result = replace(result, error=replace(error, message=message, field=field))
+            joined.append(result)
+    return tuple(joined)
 
 
 def _feelings(texts: Iterable[str], target: str) -> calls.ScoreSentimentRequest:
@@ -70,19 +77,27 @@ class AsyncClient:
         self._gateway = self._connection.service(calls.GatewayService)
         self.bank = self._connection.service(calls.BankService)
 
-    async def classify(self, post: Post | str, **options: Unpack[Options]) -> ClassifyResponse:
-        return await self._gateway.classify(calls.ClassifyRequest(_post(post), ClassifyOptions(**options)))
+    async def classify(self, post: object, **options: Unpack[Options]) -> ClassifyResponse:
+        return await self._gateway.classify(calls.ClassifyRequest(_post(post), as_options(options)))
 
     async def classify_batch(
-        self, posts: Iterable[Post | str], **options: Unpack[Options]
+        self, posts: Iterable[object], **options: Unpack[Options]
     ) -> Sequence[ClassifyResult]:
-        request = calls.BatchClassifyRequest(tuple(map(_post, posts)), ClassifyOptions(**options))
-        return (await self._gateway.batch_classify(request)).results
+        return _joined([await self._gateway.batch_classify(item) for item in _batch_requests(posts, options)])
+
+    def classify_many(
+        self,
+        posts: Iterable[object] | AsyncIterable[object],
+        ids: Iterable[object] | None = None,
+        **options: Unpack[Options],
+    ) -> AsyncIterator[Result]:
+        """As `claimsieve.open` has it. `timeout` is the deadline of each batch."""
+        return classify_many_async(self._gateway, posts, ids, as_options(options), Pace())
 
     def classify_stream(
-        self, posts: AsyncIterable[Post | str], **options: Unpack[Options]
+        self, posts: AsyncIterable[object], **options: Unpack[Options]
     ) -> AsyncIterator[ClassifyResult]:
-        chosen = ClassifyOptions(**options)
+        chosen = as_options(options)
         return self._gateway.stream_classify(
             calls.ClassifyRequest(_post(post), chosen) async for post in posts
         )
@@ -130,14 +145,25 @@ class Client:
         )
         self._call = self._connection.call
 
-    def classify(self, post: Post | str, **options: Unpack[Options]) -> ClassifyResponse:
-        return self._call(calls.ClassifyRequest(_post(post), ClassifyOptions(**options)), ClassifyResponse)
+    def classify(self, post: object, **options: Unpack[Options]) -> ClassifyResponse:
+        return self._call(calls.ClassifyRequest(_post(post), as_options(options)), ClassifyResponse)
 
-    def classify_batch(
-        self, posts: Iterable[Post | str], **options: Unpack[Options]
-    ) -> Sequence[ClassifyResult]:
-        request = calls.BatchClassifyRequest(tuple(map(_post, posts)), ClassifyOptions(**options))
-        return self._call(request, calls.BatchClassifyResponse).results
+    def classify_batch(self, posts: Iterable[object], **options: Unpack[Options]) -> Sequence[ClassifyResult]:
+        return _joined(
+            self._call(item, calls.BatchClassifyResponse) for item in _batch_requests(posts, options)
+        )
+
+    def classify_many(
+        self, posts: Iterable[object], ids: Iterable[object] | None = None, **options: Unpack[Options]
+    ) -> Iterator[Result]:
+        """As `claimsieve.open` has it. `timeout` is the deadline of each batch."""
+
+        async def batch_classify(request: calls.BatchClassifyRequest) -> calls.BatchClassifyResponse:
+            return await asyncio.to_thread(self._call, request, calls.BatchClassifyResponse)
+
+        gateway = calls.BatchFunction(batch_classify)
+        with closing(LoopThread(nullcontext(gateway))) as thread:
+            yield from classify_many(thread, posts, ids, as_options(options), Pace())
 
     def rank(self, texts: Iterable[str], top_k: int = 0, **scope: Unpack[Scope]) -> Sequence[Ranking]:
         return self._call(calls.RankRequest(tuple(texts), top_k=top_k, **scope), calls.RankResponse).rankings

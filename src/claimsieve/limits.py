@@ -88,6 +88,12 @@ def post_size(post: Post) -> int:
     return len(post.text) + len(post.context) + extra + sum(map(_link_size, post.links))
 
 
+def wire_size(post: Post) -> int:
+    """All its characters, with those that no model reads. Each takes up to four bytes in a message."""
+    labels = sum(len(extra.label) for extra in post.extra)
+    return post_size(post) + len(post.id) + len(post.author) + len(post.language) + labels
+
+
 def _link_size(link: Link) -> int:
     return len(link.url) + len(link.title) + len(link.description)
 

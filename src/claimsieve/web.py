@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from claimsieve.credentials import is_loopback
 from claimsieve.errors import ClaimsieveError, InvalidArgumentError
-from claimsieve.rpc.server import cannot_listen
+from claimsieve.rpc.listening import cannot_listen
 from claimsieve.rpc.settings import ServerSettings
 
 _STATUSES = {
@@ -78,11 +78,11 @@ class _Uvicorn(uvicorn.Server):
 class WebServer:
     """Takes its port at once, as the gRPC server does."""
 
-    def __init__(self, host: str, port: int, settings: ServerSettings) -> None:
+    def __init__(self, host: str, port: int, settings: ServerSettings, *, shared: bool = False) -> None:
         self._settings = settings
         try:
             self._socket = socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, reuse_port=shared
             )
         except OSError:
             raise cannot_listen(host, port) from None

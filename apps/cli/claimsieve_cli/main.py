@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 
 import typer
@@ -24,6 +23,7 @@ from claimsieve_cli.commands import (
     train,
 )
 from claimsieve_cli.terminal import printable
+from claimsieve_runtime.tuning import tune_own_process
 
 FAILED = 2
 
@@ -66,13 +66,7 @@ def _root(
 
 
 def main() -> None:
-    # The models get the cores. NumPy's, FAISS's and the tokenizer's own pools would only fight them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    # A model's thread needs the interpreter between batches, and by default would wait 5 ms for it.
-    sys.setswitchinterval(0.0005)
+    tune_own_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     logging.basicConfig(format="%(message)s")

@@ -121,6 +121,12 @@ Server = Annotated[
 Backfill = Annotated[
     bool, Option("--backfill", help="Use only the capacity that live calls leave.", rich_help_panel=_WHERE)
 ]
+Workers = Annotated[
+    int,
+    Option(
+        min=1, max=256, help="Processes to use. More help with a GPU or many cores.", rich_help_panel=_WHERE
+    ),
+]
 Embedder = Annotated[
     str, Option(metavar="NAME", help="Another embedder: a name, or a recipe's folder.", show_default=False)
 ]

@@ -1,12 +1,8 @@
 """Streams a file's rows through a gateway in constant memory: one output line a row, in order."""
 
-import asyncio
 import os
 import sys
-import threading
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -14,9 +10,8 @@ from typing import Generic, TypedDict, TypeVar, Unpack, cast
 
 import typer
 
-from claimsieve import limits
-from claimsieve.batching import in_order
-from claimsieve.bulk import patiently
+from claimsieve.bulk import Pace, in_batches
+from claimsieve.chunks import Piped
 from claimsieve.errors import ClaimsieveError, InvalidArgumentError
 from claimsieve.files import DateOrder, Record, read_posts
 from claimsieve.outages import OutageWaiter
@@ -27,11 +22,6 @@ from claimsieve_cli.terminal import progress_bar, say
 T = TypeVar("T")
 
 BAD_ROWS = 1
-
-_ROWS_A_CALL = 128
-_CHARS_A_CALL = limits.BATCH_CHARS // 8
-_CALLS_AT_ONCE = 4
-_REFILL_SECONDS = 0.002
 
 
 class Source(Generic[T]):
@@ -110,30 +100,25 @@ class Job(Generic[T]):
     answer: Callable[[list[T]], Awaitable[Sequence[Line]]]
 
 
-@dataclass(frozen=True, slots=True)
-class _Answered:
-    lines: list[Line]
-    texts: list[str]
-    position: tuple[int, int | None]
-    last_line: int
-
-
-async def run(source: Source[T], job: Job[T], output: Output) -> None:
+async def run(source: Source[T], job: Job[T], output: Output, pace: Pace | None = None) -> None:
     done = bad = last_line = 0
     waiter = OutageWaiter(say)
-    calls = (
-        _answer(records, job, source.position, waiter) async for records in _chunks(source.records, job.size)
+    answers = in_batches(
+        Piped(source.records),
+        lambda record: job.size(record.value) if record.value else 0,
+        lambda records: _answer(records, job, source.position, waiter),
+        pace or Pace(),
     )
     try:
         with progress_bar(source.position != (0, None)) as show:
-            async for answered in in_order(calls, _CALLS_AT_ONCE):
-                output.write(answered.lines, answered.texts)
-                for line in answered.lines:
+            async for records, (lines, position) in answers:
+                output.write(lines, [job.text(record.value) if record.value else "" for record in records])
+                for line in lines:
                     if "error" in line:
                         bad += 1
                         say(f"line {line['line']}: {line['error']}")
-                done, last_line = done + len(answered.lines), answered.last_line
-                show(done, *answered.position)
+                done, last_line = done + len(lines), records[-1].line
+                show(done, *position)
     except ClaimsieveError:
         if done:
             say(f"Stopped after row {done:,} (line {last_line}). The rows after it have no output.")
@@ -147,61 +132,16 @@ async def run(source: Source[T], job: Job[T], output: Output) -> None:
 
 async def _answer(
     records: Sequence[Record[T]], job: Job[T], position: tuple[int, int | None], waiter: OutageWaiter
-) -> _Answered:
+) -> tuple[list[Line], tuple[int, int | None]]:
     errors = [record.problem(job.check) for record in records]
     good = [record.value for record, error in zip(records, errors, strict=True) if record.value and not error]
-    answers = iter(await waiter.call(lambda: patiently(lambda: job.answer(good))) if good else ())
+    answers = iter(await waiter.call(lambda: job.answer(good)) if good else ())
     lines: list[Line] = [
-        {"id": record.id, "line": record.line, "error": error}
-        if error
-        else {"id": record.id, **next(answers)}
+        {
+            "id": record.id,
+            **({"line": record.line, "error": error} if error else next(answers)),
+            KEPT: record.kept,
+        }
         for record, error in zip(records, errors, strict=True)
     ]
-    lines = [{**line, KEPT: record.kept} for line, record in zip(lines, records, strict=True)]
-    texts = [job.text(record.value) if record.value else "" for record in records]
-    return _Answered(lines, texts, position, records[-1].line)
-
-
-async def _chunks(records: Iterator[Record[T]], size: Callable[[T], int]) -> AsyncIterator[list[Record[T]]]:
-    """Takes whatever has been read so far, so a slow pipe's rows are answered as they arrive."""
-    loop = asyncio.get_running_loop()
-    ready: deque[Record[T] | Exception | None] = deque()
-    arrived = asyncio.Event()
-    room = threading.Semaphore(_ROWS_A_CALL)
-
-    def hand_over(item: Record[T] | Exception | None) -> None:
-        room.acquire()
-        ready.append(item)
-        if len(ready) == 1:
-            # The loop is closed if the command has failed in the meantime.
-            with suppress(RuntimeError):
-                loop.call_soon_threadsafe(arrived.set)
-
-    def read() -> None:
-        try:
-            for record in records:
-                hand_over(record)
-            hand_over(None)
-        except Exception as error:
-            hand_over(error)
-
-    # A daemon, because a pipe that stays open would otherwise keep the command from exiting.
-    threading.Thread(target=read, daemon=True).start()
-    while True:
-        while not ready:
-            await arrived.wait()
-            arrived.clear()
-        chunk: list[Record[T]] = []
-        characters = 0
-        while ready and isinstance(item := ready[0], Record) and characters <= _CHARS_A_CALL:
-            ready.popleft()
-            chunk.append(item)
-            characters += size(item.value) if item.value else 0
-        if not chunk:
-            if isinstance(ending := ready[0], Exception):
-                raise ending
-            return
-        room.release(len(chunk))
-        yield chunk
-        # Lets the reader fill up again, so that the next chunk is not a single row.
-        await asyncio.sleep(_REFILL_SECONDS)
+    return lines, position

@@ -1,9 +1,12 @@
 """A bank that is used as it is given, from a file or a list, and is not stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from claimsieve import bank_rules
+from claimsieve.arguments import as_text, check_many
+from claimsieve.errors import InvalidArgumentError
 from claimsieve.types import Entry
 
 
@@ -11,6 +14,20 @@ from claimsieve.types import Entry
 class BankFile:
     name: str
     entries: Sequence[Entry]
+
+
+def listed_bank(claims: Iterable[str | Entry]) -> BankFile:
+    """A claim may be repeated, but two entries that differ may not share an id."""
+    check_many(claims, "bank")
+    entries: dict[str, Entry] = {}
+    for position, claim in enumerate(claims):
+        field = f"bank[{position}]"
+        entry = bank_rules.checked(
+            claim if isinstance(claim, Entry) else Entry(claim=as_text(claim, field)), field
+        )
+        if entries.setdefault(entry.id, entry) != entry and isinstance(claim, Entry):
+            raise InvalidArgumentError(f"repeats the id {entry.id!r} with other values", field)
+    return BankFile("list", tuple(entries.values()))
 
 
 def read_bank_file(

@@ -3,25 +3,26 @@
 import asyncio
 import gc
 import logging
-import signal
-from collections.abc import Callable, Coroutine
-from contextlib import AsyncExitStack, aclosing, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, AsyncExitStack, aclosing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from prometheus_client import REGISTRY, disable_created_metrics, start_http_server
+from prometheus_client import REGISTRY, CollectorRegistry, disable_created_metrics, start_http_server
 
 from claimsieve import calls
 from claimsieve.credentials import Credentials
+from claimsieve.rpc.health import Health
+from claimsieve.rpc.listening import cannot_listen
 from claimsieve.rpc.remote import Connection
-from claimsieve.rpc.server import Server, cannot_listen
+from claimsieve.rpc.server import Server
 from claimsieve.rpc.settings import ServerSettings
 from claimsieve.telemetry import logs, traces
 from claimsieve.types import Pair, Query, Reason
 from claimsieve_gateway.access import Access
 from claimsieve_gateway.settings import GatewaySettings
 from claimsieve_gateway.tokens import Tokens
-from claimsieve_runtime import wiring
+from claimsieve_runtime import private, wiring
 from claimsieve_runtime.bank_files import BankFile
 from claimsieve_runtime.notices import bank_notices
 from claimsieve_runtime.wiring import Service
@@ -44,29 +45,41 @@ class Plan:
     model: str
     entries: BankFile | None
     device: str | None
+    shared_stance: str = ""
+    """For a worker, the address of the stance process that it shares with the others."""
+
+    @property
+    def protocols(self) -> list[type]:
+        if self.service is Service.STANCE:
+            return [calls.StanceService]
+        main = calls.GatewayService if self.gateway else calls.RetrieverService
+        return [main] if self.entries else [main, calls.BankService]
 
     def configure_logs(self) -> None:
         logs.configure(
             as_json=self.settings.log_format == "json", error_messages=self.settings.log_error_messages
         )
 
-    def serve(self, port: int, ready: Callable[[str], None], *, shared: bool) -> None:
+    def observed(self, name: str) -> AbstractContextManager[None]:
         self.configure_logs()
-        with traces.exporting(f"claimsieve-{self.service or 'all'}"):
-            until_stopped(self._run(port, ready, shared))
+        return traces.exporting(f"claimsieve-{name}")
 
-    async def _run(self, port: int, ready: Callable[[str], None], shared: bool) -> None:
+    async def run(self, port: int, ready: Callable[[str], None], *, worker: int | None = None) -> None:
+        """Serves until it is cancelled. A `worker` shares its ports with the others."""
+        with self.observed(self.service or "all"):
+            await self._run(port, ready, worker)
+
+    async def _run(self, port: int, ready: Callable[[str], None], worker: int | None) -> None:
+        shared = worker is not None
         server = Server(self.host, port, self.settings, shared=shared, inner=self.gateway is None)
         tokens = self.gateway and self.gateway.tokens_file
         access, web = Access(Tokens(tokens) if tokens else None), None
         if self.gateway and self.gateway.http_port is not None:
             from claimsieve.web import WebServer
 
-            web = WebServer(self.host, self.gateway.http_port, self.settings)
-        async with server.alive(), AsyncExitStack() as stack:
-            self._export_metrics()
-            if self.settings.health_port is not None:
-                log.info("Health checks are on %s", server.health_address)
+            web = WebServer(self.host, self.gateway.http_port, self.settings, shared=shared)
+        async with server.health.alive(), AsyncExitStack() as stack:
+            self.open_monitoring(server.health, REGISTRY)
             services = await self._services(stack, access)
             if web:
                 from claimsieve.web import for_this_machine
@@ -74,26 +87,29 @@ class Plan:
 
                 app = http_app(services[calls.GatewayService], access)
                 await stack.enter_async_context(web.serving(app if tokens else for_this_machine(app)))
-                log.info("The HTTP API is on %s", web.url)
+                if not worker:
+                    log.info("The HTTP API is on %s", web.url)
             await stack.enter_async_context(server.serving(services))
             # What is loaded by now stays, and a full collection would stall calls to scan it.
             gc.freeze()
             ready(server.address)
             await asyncio.Future()
 
-    def _export_metrics(self) -> None:
+    def open_monitoring(self, health: Health, metrics: CollectorRegistry) -> None:
+        if health.address:
+            log.info("Health checks are on %s", health.address)
         if (port := self.settings.metrics_port) is None:
             return
         disable_created_metrics()  # type: ignore[no-untyped-call]
         try:
-            listener, _ = start_http_server(port, self.host)
+            listener, _ = start_http_server(port, self.host, metrics)
         except OSError:
             raise cannot_listen(self.host, port) from None
         log.info("Metrics are on http://%s:%d/metrics", self.host, listener.server_port)
 
     async def _services(self, stack: AsyncExitStack, access: Access) -> dict[type, Any]:
         if self.service is Service.STANCE:
-            return {calls.StanceService: await self._stance()}
+            return {calls.StanceService: await self.start_stance()}
         if self.gateway is None:
             retriever, banks = await self._retriever()
             return {calls.RetrieverService: retriever} | ({calls.BankService: banks} if banks else {})
@@ -113,14 +129,19 @@ class Plan:
             stance = second.service(calls.StanceService)
             await asyncio.to_thread(warm_up)
         else:
-            starting: list[Any] = [self._retriever(), self._stance(), asyncio.to_thread(warm_up)]
+            scoring = (
+                private.connect(stack, self.shared_stance, calls.StanceService)
+                if self.shared_stance
+                else self.start_stance()
+            )
+            starting: list[Any] = [self._retriever(), scoring, asyncio.to_thread(warm_up)]
             (retriever, banks), stance, _ = await gather(*starting)
         front = Front(Gateway(retriever, stance), access, self.gateway)
         return {calls.GatewayService: front} | (
             {calls.BankService: BankFront(banks, access)} if banks else {}
         )
 
-    async def _stance(self) -> calls.StanceService:
+    async def start_stance(self) -> calls.StanceService:
         stance = await wiring.start_stance(self.device, self.model, serving=True)
         # A replica takes its full memory now, with full batches on several threads, rather than under load.
         texts = [*_WARM_UP, *(_WARM_UP_BACKLOG if self.service else ())]
@@ -162,22 +183,3 @@ class Plan:
                 await asyncio.sleep(_LOADING_POLL_SECONDS)
                 response = await retriever.retrieve(request)
         return response
-
-
-def until_stopped(serve: Coroutine[None, None, None]) -> None:
-    """Cancels it on the first SIGINT or SIGTERM, and lets it clean up undisturbed."""
-
-    async def run() -> None:
-        task, loop = asyncio.create_task(serve), asyncio.get_running_loop()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(
-                number, lambda *_: loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
-            )
-        try:
-            with suppress(asyncio.CancelledError):
-                await task
-        finally:
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, signal.SIG_IGN)
-
-    asyncio.run(run())

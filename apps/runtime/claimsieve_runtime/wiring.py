@@ -3,7 +3,7 @@
 import asyncio
 import getpass
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -87,14 +87,15 @@ async def local_services(
     model: str = "",
     *,
     retriever: bool = True,
-    stance: bool = True,
+    stance: calls.StanceService | bool = True,
     embedder: str = "",
 ) -> Services:
+    """`stance` says whether to load the stance models, or is a service to use instead."""
     from claimsieve.text import warm_up
     from claimsieve_gateway.gateway import Gateway
 
     starting: list[Any] = [
-        start_stance(device, model) if stance else asyncio.sleep(0, UNUSED),
+        start_stance(device, model) if stance is True else asyncio.sleep(0, stance or UNUSED),
         start_retriever(device, bank, allow_starter=True, embedder=embedder)
         if retriever
         else asyncio.sleep(0, (UNUSED, None)),
@@ -104,17 +105,19 @@ async def local_services(
     return Services(Gateway(searcher, scorer), banks)
 
 
-@asynccontextmanager
-async def remote(server: str, protocol: Callable[..., T]) -> AsyncIterator[T]:
-    from claimsieve.rpc.remote import Connection
+def remote(server: str, protocol: Callable[..., T]) -> AbstractAsyncContextManager[T]:
+    from claimsieve.rpc.remote import connected
 
-    async with aclosing(Connection(server)) as connection:
-        yield connection.service(protocol)
+    return connected(server, protocol)
 
 
 @asynccontextmanager
 async def open_gateway(
-    server: str | None, device: str | None, bank: BankFile | None = None, model: str = "", **stages: Any
+    server: str | None,
+    device: str | None,
+    bank: BankFile | None = None,
+    model: str = "",
+    **stages: Any,
 ) -> AsyncIterator[calls.GatewayService]:
     if server is None:
         yield (await local_services(device, bank, model, **stages)).gateway
@@ -127,6 +130,18 @@ async def open_gateway(
     else:
         async with remote(server, calls.GatewayService) as gateway:
             yield gateway
+
+
+def open_for_batches(
+    server: str | None, device: str | None, bank: BankFile | None, model: str = "", workers: int = 1
+) -> AbstractAsyncContextManager[calls.BatchService]:
+    if workers == 1:
+        return open_gateway(server, device, bank, model)
+    if server:
+        raise InvalidArgumentError("a server has chosen its own", "--workers")
+    from claimsieve_runtime.pool import open_pool
+
+    return open_pool(workers, device, bank, model)
 
 
 def user_name() -> str:

@@ -1,59 +1,105 @@
-"""Runs a server as several processes on one port, for when one interpreter cannot keep a GPU busy.
+"""Runs a server as several processes on one port, for when one interpreter cannot feed the models.
 
-The kernel spreads connections, not calls, so callers need several connections.
+The kernel spreads connections, not calls, so callers need several connections. The supervisor answers the
+health and metrics ports itself, on behalf of all the workers.
 """
 
-import multiprocessing
-import os
-import signal
+import asyncio
 import socket
 import sys
-import threading
-from collections.abc import Callable
-from multiprocessing.connection import Connection, wait
+from collections.abc import Iterator, Mapping
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from functools import partial
 
-from claimsieve.errors import ClaimsieveError, FailedPreconditionError, UnavailableError
-from claimsieve.rpc.server import cannot_listen
-from claimsieve.settings import Settings
-from claimsieve_runtime.wiring import settings
+from prometheus_client import REGISTRY, CollectorRegistry, Metric, disable_created_metrics
 
-Serve = Callable[[int, Callable[[str], None]], None]
+from claimsieve import calls
+from claimsieve.errors import FailedPreconditionError, UnavailableError
+from claimsieve.rpc.health import LIVENESS, Health
+from claimsieve.rpc.listening import cannot_listen
+from claimsieve.rpc.methods import service_name
+from claimsieve_runtime import children, private
+from claimsieve_runtime.children import Child, Ready
+from claimsieve_runtime.serving import Plan
+
+_CHECK_SECONDS = 0.5
+# A worker whose event loop is stuck for this long fails the liveness check.
+_ANSWER_SECONDS = 5.0
 
 
-def supervise(serve: Serve, count: int, host: str, port: int, ready: Callable[[str], None]) -> None:
-    """Returns when told to stop. If any worker ends, all do: whatever restarts servers starts them afresh."""
+async def supervise(plan: Plan, count: int, port: int, ready: Ready) -> None:
+    """Runs until cancelled. If any worker ends, all do: whatever restarts servers starts them afresh."""
     if sys.platform != "linux":
         raise FailedPreconditionError("--workers needs Linux, where processes can share a port's connections")
-    os.environ["CLAIMSIEVE_THREADS"] = str(max(settings(Settings).threads // count, 1))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    context = multiprocessing.get_context("spawn")
-    pipes = [context.Pipe(duplex=False) for _ in range(count)]
-    with _reserve(host, port) as reserved:
-        workers = [
-            context.Process(
-                target=_work, args=(serve, reserved.getsockname()[1], sys.getswitchinterval(), out)
-            )
-            for _, out in pipes
-        ]
-        try:
-            for worker, (_, out) in zip(workers, pipes, strict=True):
-                worker.start()
-                out.close()
-            for incoming, _ in pipes:
-                if isinstance(outcome := incoming.recv(), ClaimsieveError):
-                    raise outcome
-            ready(outcome)
-            wait([worker.sentinel for worker in workers])
-            raise UnavailableError("a worker has ended")
-        except EOFError:
-            raise UnavailableError("a worker ended before it was ready") from None
-        except KeyboardInterrupt:
-            pass
-        finally:
-            for child in multiprocessing.active_children():
-                child.terminate()
-            for child in multiprocessing.active_children():
-                child.join()
+    plan.configure_logs()
+    settings, health = private.worker_settings(plan.device), Health(plan.host, plan.settings.health_port)
+    named: dict[str, Child] = {}
+    async with health.alive(), AsyncExitStack() as stack:
+        port = stack.enter_context(_reserve(plan.host, port)).getsockname()[1]
+        own = replace(
+            plan, settings=plan.settings.model_copy(update={"health_port": None, "metrics_port": None})
+        )
+        if plan.gateway and plan.gateway.http_port is not None:
+            http_port = stack.enter_context(_reserve(plan.host, plan.gateway.http_port)).getsockname()[1]
+            own = replace(own, gateway=plan.gateway.model_copy(update={"http_port": http_port}))
+        registry = CollectorRegistry()
+        registry.register(_Metrics(named))
+        plan.open_monitoring(health, registry)
+
+        if plan.service is None and (
+            stance := await stack.enter_async_context(private.shared_stance(settings, partial(_stance, own)))
+        ):
+            named["stance"], own = stance, replace(own, shared_stance=stance.address)
+        work = [partial(own.run, port, worker=number) for number in range(count)]
+        workers = await stack.enter_async_context(children.running(work, max(settings.threads // count, 1)))
+        named |= {str(number): worker for number, worker in enumerate(workers)}
+
+        names = ["", *map(service_name, plan.protocols)]
+        await health.report(names, serving=True)
+        stack.push_async_callback(health.report, names, serving=False)
+        ready(workers[0].address)
+        while not any(child.ended for child in named.values()):
+            await health.report([LIVENESS], serving=await asyncio.to_thread(_all_answer, named))
+            await asyncio.sleep(_CHECK_SECONDS)
+        raise UnavailableError("a worker has ended")
+
+
+class _Metrics:
+    """Every worker's metrics, told apart by the label `worker`."""
+
+    def __init__(self, workers: Mapping[str, Child]) -> None:
+        self._workers = workers
+
+    def collect(self) -> Iterator[Metric]:
+        merged: dict[str, Metric] = {}
+        for name, worker in list(self._workers.items()):
+            with suppress(UnavailableError):
+                for own in worker.ask(_own_metrics, _ANSWER_SECONDS):
+                    family = merged.setdefault(own.name, Metric(own.name, own.documentation, own.type))
+                    family.samples += [
+                        sample._replace(labels={**sample.labels, "worker": name}) for sample in own.samples
+                    ]
+        return iter(merged.values())
+
+
+def _own_metrics() -> list[Metric]:
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    return list(REGISTRY.collect())
+
+
+def _all_answer(workers: Mapping[str, Child]) -> bool:
+    try:
+        for worker in workers.values():
+            worker.ask(bool, _ANSWER_SECONDS)
+    except UnavailableError:
+        return False
+    return True
+
+
+async def _stance(plan: Plan, stack: AsyncExitStack) -> calls.StanceService:
+    stack.enter_context(plan.observed("stance"))
+    return await plan.start_stance()
 
 
 def _reserve(host: str, port: int) -> socket.socket:
@@ -67,20 +113,3 @@ def _reserve(host: str, port: int) -> socket.socket:
         raise cannot_listen(host, port) from None
     reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
     return reserved
-
-
-def _work(
-    serve: Serve, port: int, switch_interval: float, supervisor: "Connection[str | ClaimsieveError, None]"
-) -> None:
-    sys.setswitchinterval(switch_interval)
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
-    try:
-        serve(port, supervisor.send)
-    except ClaimsieveError as error:
-        supervisor.send(error)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from claimsieve import caller, calls, limits
-from claimsieve.bulk import in_batches
+from claimsieve.bulk import Pace, in_batches
 from claimsieve.checksums import verified, with_checksum
 from claimsieve.errors import AbortedError, FailedPreconditionError
 from claimsieve.files import replacing
@@ -178,7 +178,7 @@ async def _embed(
     answers: list[calls.EmbedResponse] = []
     counts: list[int] = []
     async for _, answer in in_batches(
-        texts, len, lambda batch: gateway.embed(calls.EmbedRequest(batch, multilingual)), items_a_call=256
+        texts, len, lambda batch: gateway.embed(calls.EmbedRequest(batch, multilingual)), Pace(256)
     ):
         answers.append(answer)
         counts += answer.counts

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from claimsieve import calls, limits
-from claimsieve.bulk import classify_all, in_batches
+from claimsieve.bulk import Pace, classify_all, in_batches
 from claimsieve.text import own_text, zipf
 from claimsieve.types import ClassifyOptions, Evidence, Post, SentimentQuery, Stance
 from claimsieve_workbench.pile import Pile, Progress
@@ -79,8 +79,7 @@ async def search(
         (Finding(row, pile.posts[row]) for row in rows),
         lambda found: limits.post_size(found.post),
         lambda batch: _judge(gateway, question, batch),
-        items_a_call=_POSTS_A_CALL,
-        calls_at_once=2,
+        Pace(_POSTS_A_CALL, calls_at_once=2),
     )
     done, barren = 0, set()
     async with aclosing(batches):

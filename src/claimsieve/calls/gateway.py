@@ -1,6 +1,6 @@
 """The public calls."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -139,6 +139,22 @@ class GetInfoResponse:
     caller: str = ""
     roles: tuple[str, ...] = ()
     posts_per_second: float = 0.0
+
+
+class BatchService(Protocol):
+    """The part of GatewayService that a bulk job needs."""
+
+    async def batch_classify(self, request: BatchClassifyRequest) -> BatchClassifyResponse: ...
+
+
+class BatchFunction:
+    """A function as a BatchService."""
+
+    def __init__(self, call: Callable[[BatchClassifyRequest], Awaitable[BatchClassifyResponse]]) -> None:
+        self._call = call
+
+    async def batch_classify(self, request: BatchClassifyRequest) -> BatchClassifyResponse:
+        return await self._call(request)
 
 
 class GatewayService(Protocol):

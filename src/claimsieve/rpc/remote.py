@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -112,6 +113,14 @@ class Connection:
                 raise source_errors[0]
 
         return call
+
+
+@asynccontextmanager
+async def connected(
+    address: str, protocol: Callable[..., T], credentials: Credentials | None = None
+) -> AsyncIterator[T]:
+    async with aclosing(Connection(address, credentials=credentials)) as connection:
+        yield connection.service(protocol)
 
 
 class BlockingConnection:

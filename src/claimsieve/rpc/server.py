@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health
 from grpc_reflection.v1alpha import reflection
 
 from claimsieve import limits
@@ -15,20 +15,11 @@ from claimsieve.errors import FailedPreconditionError
 from claimsieve.intake import INNER, ORDINARY, Intake
 from claimsieve.rpc.channels import KEEPALIVE_MS
 from claimsieve.rpc.handlers import Handler
+from claimsieve.rpc.health import Health
+from claimsieve.rpc.listening import listen
 from claimsieve.rpc.methods import methods_of, service_name
 from claimsieve.rpc.settings import ServerSettings
-from claimsieve.rpc.tokenless import TOKENLESS_BYTES, SmallRequestsOnly
-
-LIVENESS = "liveness"
-"""The health service's name for "do not restart me". The empty name means "send me calls"."""
-
-_SERVING, _NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
-
-
-def cannot_listen(host: str, port: int) -> FailedPreconditionError:
-    return FailedPreconditionError(
-        f"cannot listen on {host}:{port}: the port is in use, or the address is not this machine's"
-    )
+from claimsieve.rpc.tokenless import SmallRequestsOnly
 
 
 class Server:
@@ -46,13 +37,11 @@ class Server:
         """An `inner` server takes larger requests, since a gateway's are larger than its callers'."""
         self._allowed = INNER if inner else ORDINARY
         self._settings = settings = settings or ServerSettings(drain_seconds=0)
-        self._checks = health.aio.HealthServicer()
-        # By gRPC's default two servers share a port without a word, and each gets half of the calls.
-        alone = ("grpc.so_reuseport", int(shared))
         self._server = grpc.aio.server(
             interceptors=[SmallRequestsOnly()],
             options=(
-                alone,
+                # By default two servers share a port without a word, and each gets half of the calls.
+                ("grpc.so_reuseport", int(shared)),
                 # gRPC applies it to a message's announced length, and again while it decompresses one.
                 ("grpc.max_receive_message_length", limits.UPLOAD_BYTES if inner else limits.MESSAGE_BYTES),
                 ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
@@ -60,26 +49,9 @@ class Server:
                 ("grpc.keepalive_permit_without_calls", 1),
             ),
         )
-        self.address = self._listen(self._server, host, port, _tls(settings))
-        self._probes = None
-        if settings.health_port is not None:
-            self._probes = grpc.aio.server(
-                options=(alone, ("grpc.max_receive_message_length", TOKENLESS_BYTES))
-            )
-            self.health_address = self._listen(self._probes, host, settings.health_port, None)
-
-    @asynccontextmanager
-    async def alive(self) -> AsyncIterator[None]:
-        """Answers probes from before the models are loaded until after the last call."""
-        await self._checks.set("", _NOT_SERVING)
-        await self._checks.set(LIVENESS, _SERVING)
-        if self._probes:
-            await self._probes.start()
-        try:
-            yield
-        finally:
-            if self._probes:
-                await self._probes.stop(None)
+        self.address = listen(self._server, host, port, _tls(settings))
+        self.health = Health(host, settings.health_port)
+        self.health.add_to(self._server)
 
     @asynccontextmanager
     async def serving(self, services: Mapping[type, object]) -> AsyncIterator[None]:
@@ -98,29 +70,14 @@ class Server:
             [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
         await self._server.start()
-        for name in ("", *names):
-            await self._checks.set(name, _SERVING)
+        await self.health.report(["", *names], serving=True)
         try:
             yield
         finally:
-            for name in ("", *names):
-                await self._checks.set(name, _NOT_SERVING)
+            await self.health.report(["", *names], serving=False)
             await asyncio.sleep(self._settings.drain_seconds)
             stopping.set_result(None)
             await self._server.stop(self._settings.grace_seconds)
-
-    def _listen(
-        self, server: grpc.aio.Server, host: str, port: int, tls: grpc.ServerCredentials | None
-    ) -> str:
-        health_pb2_grpc.add_HealthServicer_to_server(self._checks, server)
-        host = f"[{host}]" if ":" in host else host
-        address = f"{host}:{port}"
-        try:
-            return (
-                f"{host}:{server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)}"
-            )
-        except RuntimeError:
-            raise cannot_listen(host, port) from None
 
 
 def _tls(settings: ServerSettings) -> grpc.ServerCredentials | None:

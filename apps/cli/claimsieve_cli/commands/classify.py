@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from claimsieve import limits
+from claimsieve.bulk import pace_for
 from claimsieve.files import replacing
 from claimsieve.types import ClassifyOptions, OperatingPoint, RetrievalMethod
 from claimsieve_cli import backend, options, rows, verdicts
@@ -55,6 +56,7 @@ def classify(
     server: options.Server = None,
     backfill: options.Backfill = False,
     device: options.DeviceName = None,
+    workers: options.Workers = 1,
 ) -> None:
     """Say which misconceptions each post touches, and whether it spreads or refutes them."""
     source = rows.post_source(
@@ -88,11 +90,12 @@ def classify(
                 file.write(rendering.report(summary, name).encode(errors="replace"))
 
     async def run() -> None:
-        async with wiring.open_gateway(server, device, entries, model) as gateway:
+        async with wiring.open_for_batches(server, device, entries, model, workers) as gateway:
             await rows.run(
                 source,
                 verdicts.classifying(gateway, chosen, summary.add if report else lambda *_: None),
                 Output(format, verdicts.layout(named), source.kept_names),
+                pace_for(server, workers),
             )
 
     try:

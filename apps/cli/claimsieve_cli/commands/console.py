@@ -39,7 +39,7 @@ def console(
     from claimsieve.web import WebServer
     from claimsieve_gateway.settings import GatewaySettings
     from claimsieve_runtime.exposure import check_encrypted, check_exposure
-    from claimsieve_runtime.serving import until_stopped
+    from claimsieve_runtime.stopping import until_stopped
     from claimsieve_workbench.console.app import console_app
     from claimsieve_workbench.console.visit import Console
     from claimsieve_workbench.shelf import Shelf

@@ -1,5 +1,4 @@
 import logging
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -50,7 +49,7 @@ def serve(
     device: options.DeviceName = None,
     workers: Annotated[
         int,
-        Option(min=1, max=256, help="Processes that share the port, each with its own models. Needs Linux."),
+        Option(min=1, max=256, help="Processes that share the ports. Needs Linux."),
     ] = 1,
     tokens_file: Annotated[
         Path | None, Option(help="Who may call, in TOML.", rich_help_panel=_OPERATING)
@@ -70,6 +69,8 @@ def serve(
     from claimsieve_gateway.settings import GatewaySettings
     from claimsieve_runtime.exposure import check_exposure
     from claimsieve_runtime.serving import Plan
+    from claimsieve_runtime.stopping import until_stopped
+    from claimsieve_runtime.workers import supervise
 
     given: dict[str, object] = {
         "retriever": retriever,
@@ -104,14 +105,4 @@ def serve(
     def announce(address: str) -> None:
         log.info("Serving %s on %s", service or "all three services", address)
 
-    if workers == 1:
-        plan.serve(port, announce, shared=False)
-    elif {settings.metrics_port, settings.health_port, gateway and gateway.http_port} != {None}:
-        raise InvalidArgumentError(
-            "cannot share an HTTP, metrics or health port; run replicas instead", "--workers"
-        )
-    else:
-        from claimsieve_runtime.workers import supervise
-
-        plan.configure_logs()
-        supervise(partial(plan.serve, shared=True), workers, host, port, announce)
+    until_stopped(plan.run(port, announce) if workers == 1 else supervise(plan, workers, port, announce))

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from claimsieve import calls, limits
-from claimsieve.bulk import classify_all, in_batches
+from claimsieve.bulk import Pace, classify_all, in_batches
 from claimsieve.errors import ClaimsieveError, NotFoundError, ResourceExhaustedError
 from claimsieve.text import own_text
 from claimsieve.types import ClassifyOptions, Entry, Example, Post
@@ -103,7 +103,7 @@ class Run:
     async def summarise(self, gateway: calls.GatewayService, bank: str) -> None:
         posts, options = self.pile.posts, ClassifyOptions(bank, backfill=True)
         async for batch, responses in in_batches(
-            posts, limits.post_size, lambda batch: classify_all(gateway, batch, options), items_a_call=64
+            posts, limits.post_size, lambda batch: classify_all(gateway, batch, options), Pace(64)
         ):
             for post, response in zip(batch, responses, strict=True):
                 self.summary.add(post, response)
