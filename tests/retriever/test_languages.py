@@ -48,9 +48,12 @@ def first_ids(response):
 
 
 async def test_english_posts_and_entries_never_load_the_multilingual_embedder(tmp_path):
-    named = replace(MOON, variants=("Fiorello La Guardia Legend",))
+    named = replace(MOON, variants=("Fiorello La Guardia Legend", "Ma Sacrée Toux!"))
+    place = Entry("place", "Coronavirus in Sant'Egidio (Abruzzo, Italy).")
     draft = replace(FLAT, state=State.DRAFT)
-    retriever = await startup.over_entries(RetrieverSettings(home=tmp_path), "test", (AUTISM, named, draft))
+    retriever = await startup.over_entries(
+        RetrieverSettings(home=tmp_path), "test", (AUTISM, named, place, draft)
+    )
     assert first_ids(await retriever.retrieve(request(Query(SPREADING)))) == [AUTISM.id]
     main, other = (await retriever.list_models(calls.ListModelsRequest())).models
     assert (main.device, other.device, "es" in other.languages) == ("cpu", "", True)

@@ -124,3 +124,17 @@ def test_a_text_without_words_takes_the_hint() -> None:
 
 def test_an_unsupported_hint_does_not_settle_a_doubt() -> None:
     assert language_of("ngl dat jab finna kill u bruh fr fr smh", hint="nl") == "en"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Waiting for the kids to fall asleep, and waiting, and waiting @ Casa De Tatar",
+        "Camping with my favorite person @ Montaña de Oro State Park",
+        "Happy Friday @ Mar De Amor",
+        "Coronavirus in Sant'Egidio (Abruzzo, Italy).",
+        "Policemen holding placards of NO NRC NO CAA.",
+    ],
+)
+def test_foreign_names_and_abbreviations_leave_a_text_english(text):
+    assert languages_of(text) == ("en",)

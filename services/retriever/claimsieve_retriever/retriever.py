@@ -1,7 +1,8 @@
 """RetrieverService's logic: opens one revision of a bank, and lets the languages choose the embedders.
 
 The main embedder compares the queries and wordings that it reads. The multilingual one makes every other
-comparison: the other queries with all wordings, and the main embedder's queries with the other wordings.
+comparison: the other queries with all wordings, and the main embedder's queries with the entries whose claim
+it cannot read. So a variant in another language, or taken for one, costs an English post nothing.
 """
 
 from collections.abc import Mapping, Sequence
@@ -64,7 +65,7 @@ class Retriever:
 
         found = await self._main.rank(request, read, index, in_languages(layers, self._manifest.languages))
         caveats: list[Caveat] = []
-        other_rows = in_languages(layers, self._other_languages)
+        other_rows = self._foreign(layers)
         if (unread and layers) or (read and other_rows):
             try:
                 more = await self._across_languages(request, index, read if other_rows else {}, unread)
@@ -104,9 +105,14 @@ class Retriever:
 
     async def index_languages(self, index: BankIndex) -> None:
         """Waits for the multilingual index, if even a post that the main embedder reads would need it."""
-        if self._multilingual and in_languages(index.layers(Audience.TRAFFIC, (), ()), self._other_languages):
+        if self._multilingual and self._foreign(index.layers(Audience.TRAFFIC, (), ())):
             with suppress(NotReadyError):
                 await self._multilingual.index(index, wait=True)
+
+    def _foreign(self, layers: Sequence[Layer]) -> list[Layer]:
+        """The wordings that the main embedder cannot read, of the entries whose claim it cannot read."""
+        others = self._other_languages
+        return in_languages(in_languages(layers, others, of_claim=True), others)
 
     async def _across_languages(
         self, request: calls.RetrieveRequest, bank: BankIndex, read: Queries, unread: Queries
@@ -118,10 +124,9 @@ class Retriever:
             raise NotReadyError(Reason.UNSUPPORTED_LANGUAGE, recipe.languages_message)
         index = await self._multilingual.index(bank, stored=not request.entries)
         searcher, layers = await self._multilingual.searcher(), _layers(request, index)
-        others = self._other_languages
         first, second = await gather(
             searcher.rank(request, unread, index, layers),
-            searcher.rank(request, read, index, in_languages(layers, others), sorted(others)),
+            searcher.rank(request, read, index, self._foreign(layers), sorted(self._other_languages)),
         )
         return first | second
 

@@ -14,7 +14,7 @@ from typing import Any
 import regex
 
 from claimsieve.text.emojis import without_emoji_names
-from claimsieve.text.lexicon import romanised_hindi, zipf
+from claimsieve.text.lexicon import LISTED_LANGUAGES, romanised_hindi, zipf
 from claimsieve.text.scripts import SPACED_WORD, UNSPACED_LETTER, is_latin
 
 SUPPORTED_LANGUAGES = ("en", "ar", "de", "es", "fr", "hi", "id", "it", "pl", "pt", "ru", "tr", "zh")
@@ -38,6 +38,11 @@ _CLAUSE_MARGIN = 0.55
 _ENGLISH_CLAUSE_MARGIN = 0.1
 # A supported or hinted language wins when it is this close behind, as Spanish can be behind Catalan.
 _NEAR_TIE = 0.06
+# The detector reads letters, so a foreign name misleads it. In Latin letters the words must therefore also be
+# likelier in the other language than in English, by these powers of ten.
+_LEAST_ODDS = 1.5
+_CLAUSE_LEAST_ODDS = 5.0
+_NAME_WEIGHT = 0.25
 _HINDI_SHARE = 0.15
 _KNOWN_ZIPF = 2.5
 
@@ -107,13 +112,27 @@ def _main_language(text: str, hint: str) -> str:
         return best
     margin = (_MARGIN if best in SUPPORTED_LANGUAGES else _UNSUPPORTED_MARGIN) / _certainty(words)
     if top >= _LEAST_SCORE and top - scores.get("en", 0.0) >= margin:
-        return "en" if top < _CLEAR_SCORE and _is_english_around_names(words) else best
+        if top < _CLEAR_SCORE and _is_english_around_names(words):
+            return "en"
+        return best if _has_own_words(words, best, _LEAST_ODDS) else "en"
     return UNDETERMINED if best != "en" and top < _UNKNOWN_SCORE and _is_plainly_not_english(words) else "en"
 
 
-def _certainty(words: list[str]) -> float:
+def _weight(word: str) -> float:
     """Names belong to no language, so a word with a capital counts for less."""
-    return math.sqrt(sum(0.25 if word.istitle() else 1 for word in words))
+    return _NAME_WEIGHT if word.istitle() else 1
+
+
+def _certainty(words: list[str]) -> float:
+    return math.sqrt(sum(map(_weight, words)))
+
+
+def _has_own_words(words: list[str], language: str, least_odds: float) -> bool:
+    if language not in LISTED_LANGUAGES or not all(map(is_latin, words)):
+        return True
+    # German gives every noun a capital.
+    weight = (lambda _: 1) if language == "de" else _weight
+    return sum(weight(word) * (zipf(word, language) - zipf(word)) for word in words) >= least_odds
 
 
 def _is_english_around_names(words: list[str]) -> bool:
@@ -124,7 +143,9 @@ def _is_english_around_names(words: list[str]) -> bool:
 def _is_romanised_hindi(words: list[str], hint: str) -> bool:
     """The detector knows Hindi only in Devanagari."""
     hindi = romanised_hindi()
-    found = {word.lower() for word in words if not word.istitle()} & hindi
+    # Among words in lower case, one in capitals is an abbreviation, such as a party's.
+    plain = [word for word in words if word.islower()] or [word for word in words if word.isupper()]
+    found = {word.lower() for word in plain} & hindi
     enough = len(found) >= max(1 if hint == "hi" else 2, _HINDI_SHARE * len(set(words)))
     # Many languages share the two-letter words.
     return enough and max(map(len, found)) > 2
@@ -155,4 +176,6 @@ def _clause_language(words: list[str], main: str) -> str:
         return main
     # Missing a clause of English can leave a post unassessed, so English needs less proof.
     least, margin = (_LEAST_SCORE, _ENGLISH_CLAUSE_MARGIN) if best == "en" else (_CLEAR_SCORE, _CLAUSE_MARGIN)
-    return best if top >= least and top - scores.get(main, 0.0) >= margin / _certainty(words) else main
+    if top < least or top - scores.get(main, 0.0) < margin / _certainty(words):
+        return main
+    return best if main != "en" or _has_own_words(words, best, _CLAUSE_LEAST_ODDS) else main

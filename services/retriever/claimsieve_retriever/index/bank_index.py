@@ -37,11 +37,16 @@ class Layer:
         return self.snapshot.wordings[rows.start] if rows and self.allowed[rows.start] else None
 
 
-def in_languages(layers: Iterable[Layer], languages: Collection[str]) -> list[Layer]:
-    """The layers with only their rows in these languages, and without those that have none."""
+def in_languages(
+    layers: Iterable[Layer], languages: Collection[str], *, of_claim: bool = False
+) -> list[Layer]:
+    """The layers with only their rows in these languages, and without those that have none.
+
+    With `of_claim`, it is the language of a row's claim that counts.
+    """
     narrowed = []
     for layer in layers:
-        by_language = layer.snapshot.rows_by_language
+        by_language = layer.snapshot.rows_by_claim_language if of_claim else layer.snapshot.rows_by_language
         masks = [rows for language, rows in by_language.items() if language in languages]
         if len(masks) == len(by_language):
             narrowed.append(layer)

@@ -70,6 +70,16 @@ def _pages(entry: Entry) -> tuple[tuple[str, PageRole], ...]:
     return tuple((page, role) for page, role in roles.items() if page)
 
 
+def _by_language(old: Mapping[str, Mask], added: Sequence[str], alive: Mask) -> dict[str, Mask]:
+    """`added` has the languages of the rows that `old` lacks."""
+    languages = np.array(added, np.str_)
+    none = np.zeros(len(alive) - len(added), np.bool_)
+    masks = {
+        code: np.concatenate([old.get(code, none), languages == code]) & alive for code in {*old, *added}
+    }
+    return {code: mask for code, mask in masks.items() if mask.any()}
+
+
 @dataclass(frozen=True)
 class Snapshot:
     wordings: Sequence[Wording] = ()
@@ -84,6 +94,8 @@ class Snapshot:
     """Whether its embedder reads several languages."""
     rows_by_language: Mapping[str, Mask] = field(default_factory=dict)
     """The live rows of each language that has any."""
+    rows_by_claim_language: Mapping[str, Mask] = field(default_factory=dict)
+    """The same, by the language of each row's claim."""
     claims: Mask = field(default_factory=lambda: np.zeros(0, np.bool_))
     """Each entry's first row."""
     read: Mask = field(default_factory=lambda: np.zeros(0, np.bool_))
@@ -117,19 +129,13 @@ class Snapshot:
             dense=dense,
             edited_rows=edited_rows,
             multilingual=self.multilingual,
-            rows_by_language=self._rows_by_language(added, alive),
+            rows_by_language=_by_language(self.rows_by_language, [row.language for row in added], alive),
+            rows_by_claim_language=_by_language(
+                self.rows_by_claim_language, [row.claim_language for row in added], alive
+            ),
             claims=claims,
             read=read,
         )
-
-    def _rows_by_language(self, added: Sequence[Wording], alive: Mask) -> dict[str, Mask]:
-        languages = np.array([wording.language for wording in added], np.str_)
-        none = np.zeros_like(self.alive)
-        masks = {
-            code: np.concatenate([self.rows_by_language.get(code, none), languages == code]) & alive
-            for code in {*self.rows_by_language, *languages.tolist()}
-        }
-        return {code: mask for code, mask in masks.items() if mask.any()}
 
     def compacted(self) -> "Snapshot":
         rows = np.flatnonzero(self.alive)
