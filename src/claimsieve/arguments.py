@@ -45,7 +45,8 @@ def as_options(options: Options) -> ClassifyOptions:
         given[name] = tuple(as_text(item, name) for item in names)
     for name in given.keys() & _CHOICES.keys():
         given[name] = as_choice(_CHOICES[name], given[name], name)
-    return ClassifyOptions(**given | {"entries": tuple(given.get("entries", ()))})
+    given["entries"] = tuple(given.get("entries", ()))
+    return ClassifyOptions(**given)
 
 
 def as_choice(kind: type[StrEnum], value: str, field: str) -> StrEnum:

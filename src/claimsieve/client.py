@@ -161,7 +161,7 @@ class Client:
         async def batch_classify(request: calls.BatchClassifyRequest) -> calls.BatchClassifyResponse:
             return await asyncio.to_thread(self._call, request, calls.BatchClassifyResponse)
 
-        gateway = calls.BatchFunction(batch_classify)
+        gateway: calls.BatchService = calls.BatchFunction(batch_classify)
         with closing(LoopThread(nullcontext(gateway))) as thread:
             yield from classify_many(thread, posts, ids, as_options(options), Pace())
 

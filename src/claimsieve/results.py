@@ -24,7 +24,8 @@ class Result(ClassifyResponse):
 
     @classmethod
     def from_response(cls, response: ClassifyResponse, time: datetime | None) -> Self:
-        return cls(*_response_values(response), time=time)
+        values: tuple[Any, ...] = (*_response_values(response), time)
+        return cls(*values)
 
 
 def as_line(response: ClassifyResponse, time: datetime | None) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsieve.text import PASSAGE_CHARS, canonical_url, cleaned_pair, find_urls, link_text, link_words
+from claimsieve.text import PASSAGE_CHARS, canonical_url, cleaned_pair, find_urls, link_text, read_link
 from claimsieve.types import Link, Pair
 
 
@@ -59,6 +59,6 @@ def test_cleaning_a_pair_moves_its_links_words_aside():
 
 @given(st.text(), st.sampled_from(["", "https://", "https://a.example/"]), st.text())
 def test_any_link_can_be_read(rest, start, title):
-    assert len(link_words(Link(start + rest, title))) <= PASSAGE_CHARS
+    assert len(read_link(Link(start + rest, title)).words) <= PASSAGE_CHARS
     assert "#" not in canonical_url(start + rest.replace("%", ""))
     assert all(0 <= begin < end <= len(start + rest) for begin, end, _ in find_urls(start + rest))

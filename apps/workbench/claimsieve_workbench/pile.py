@@ -22,7 +22,7 @@ from claimsieve.checksums import verified, with_checksum
 from claimsieve.errors import AbortedError, FailedPreconditionError
 from claimsieve.files import replacing
 from claimsieve.folding import folded
-from claimsieve.text import SUPPORTED_LANGUAGES, clean, find_urls, language_of, link_words, own_text
+from claimsieve.text import SUPPORTED_LANGUAGES, clean, find_urls, language_of, own_text, read_link
 from claimsieve.text.keywords import phrase_pattern, prefix_pattern, searchable
 from claimsieve.types import Link, Post
 
@@ -164,7 +164,7 @@ def _with_links(post: Post) -> str:
 def _searched(post: Post) -> str:
     """A reply's claim is found through what it replies to, and a shared page's through its link."""
     in_text = (Link(url) for *_, url in islice(find_urls(post.text), limits.LINKS))
-    beside = (post.context, *map(link_words, (*post.links, *in_text)))
+    beside = (post.context, *(read_link(link).words for link in (*post.links, *in_text)))
     text = "\n\n".join([own_text(post), *filter(None, beside)])[: limits.POST_CHARS]
     return text if text.strip() else "\N{ZERO WIDTH SPACE}"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from claimsieve import calls
 from claimsieve.stances import as_probabilities
@@ -27,6 +28,9 @@ _ON_TOPIC = 0.7
 _EXCERPT_CUTOFF = 0.2
 _HEADING_WORDS = 5
 _QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
+
+# For entries' wordings, which come again with every post that is near them.
+_cleaned = lru_cache(maxsize=16_384)(clean)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +59,8 @@ def _entry_key(candidate: Candidate) -> tuple[str, bool]:
 def leads_of(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> list[Lead]:
     """One for each window and entry: that of the passage and wording which came nearest."""
     found = [(part, near) for part, ranked in zip(reading.parts, candidates, strict=True) for near in ranked]
+    if not found:
+        return []
     pages = {_entry_key(near): near.page_role for _, near in found if near.page_role}
     # An entry's fact-check beside its false page is a debunk that cites its source.
     pages |= {_entry_key(near): near.page_role for _, near in found if near.page_role is PageRole.FACT_CHECK}
@@ -63,16 +69,16 @@ def leads_of(reading: Reading, candidates: Sequence[Sequence[Candidate]]) -> lis
         if part.excerpt and candidate.relevance < _EXCERPT_CUTOFF:
             continue
         if role := pages.get(_entry_key(candidate)):
-            said = known_page_text(role, clean(candidate.claim))
+            said = known_page_text(role, _cleaned(candidate.claim))
             part = replace(part, pair=replace(part.pair, link_text=said))
         key = (part.pair, _entry_key(candidate))
         if key not in nearest or candidate.relevance > nearest[key][1].relevance:
             nearest[key] = (part, candidate)
     leads = []
     for part, near in nearest.values():
-        claims = [(clean(near.claim), near.claim_language)]
+        claims = [(_cleaned(near.claim), near.claim_language)]
         if near.wording != near.claim and _is_statement(near.wording):
-            claims.append((clean(near.wording), near.wording_language))
+            claims.append((_cleaned(near.wording), near.wording_language))
         if near.example:
             claims.append((near.example, near.example_language or "en"))
         questions = (

@@ -22,8 +22,9 @@ from claimsieve.types import (
     Verdict,
 )
 from claimsieve_gateway.leads import Lead, leads_of, match_of, model_threshold, probabilities_of
+from claimsieve_gateway.merging import Merger
 from claimsieve_gateway.reading import Reading, read
-from claimsieve_gateway.scoring import ENGLISH, Answers, Question, ask
+from claimsieve_gateway.scoring import ENGLISH, Answers, Question, RecentModels, ask
 from claimsieve_gateway.signals import signals_of
 from claimsieve_gateway.verdict import decide
 
@@ -31,6 +32,7 @@ from claimsieve_gateway.verdict import decide
 CANDIDATES = 5
 # The probability of `unrelated` from which a passage's neighbours are not worth reading.
 _STRAY = 0.9
+_MERGED_PARTS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +52,15 @@ class _Searched:
     leads: Sequence[Lead]
     embedder: str
     caveat: Caveat | None
+    bank: BankVersion
 
 
 class Pipeline:
     def __init__(self, retriever: calls.RetrieverService, stance: calls.StanceService) -> None:
         self._retriever = retriever
         self._stance = stance
+        self._models = RecentModels(stance)
+        self._merger = Merger(self._search)
 
     async def classify(self, posts: Sequence[Post], options: ClassifyOptions) -> list[Outcome]:
         if not options.signals:
@@ -71,23 +76,26 @@ class Pipeline:
         readings = await off_loop(lambda: [read(post) for post in posts], sum(map(limits.post_size, posts)))
         marks.append(time.perf_counter())
 
-        searched, bank = await self._search(posts, readings, options)
+        read_posts = list(zip(posts, readings, strict=True))
+        if _may_merge(readings, options):
+            searched = [await self._merger.submit(read_posts[0], options)]
+        else:
+            searched = await self._search(read_posts, options)
         marks.append(time.perf_counter())
 
         searched = await self._without_strays(searched, options.stance_model)
-        questions = (question for post in searched for lead in post.leads for question in lead.questions)
-        # Called even with no pairs: it names the model and threshold, and shows whether the service is up.
-        languages = [reading.languages for reading in readings] or [ENGLISH]
-        answers = await ask(self._stance, questions, options.stance_model, screened=True, also=languages)
+        questions = [question for post in searched for lead in post.leads for question in lead.questions]
+        languages = {reading.languages for reading in readings} or {ENGLISH}
+        answers = await self._models.ask(questions, options.stance_model, languages)
         marks.append(time.perf_counter())
 
         spans = (*pairwise(marks), (marks[0], marks[-1]))
         timings = Timings(*(round((end - start) * 1000, 3) for start, end in spans))
-        return [_outcome(post, answers, options, bank, timings) for post in searched]
+        return [_outcome(post, answers, options, timings) for post in searched]
 
     async def _search(
-        self, posts: Sequence[Post], readings: Sequence[Reading], options: ClassifyOptions
-    ) -> tuple[list[_Searched], BankVersion]:
+        self, posts: Sequence[tuple[Post, Reading]], options: ClassifyOptions
+    ) -> list[_Searched]:
         queries = tuple(
             Query(
                 part.query,
@@ -97,7 +105,7 @@ class Pipeline:
                 part.query_languages[0],
                 part.query_languages[1:],
             )
-            for post, reading in zip(posts, readings, strict=True)
+            for post, reading in posts
             for part in reading.parts
         )
         retrieved = await self._retriever.retrieve(
@@ -117,14 +125,14 @@ class Pipeline:
         )
         caveats = {caveat.position: caveat for caveat in retrieved.caveats}
         searched, start = [], 0
-        for post, reading in zip(posts, readings, strict=True):
+        for post, reading in posts:
             own = range(start, start + len(reading.parts))
             leads = leads_of(reading, [retrieved.rankings[position].matches for position in own])
             embedder = retrieved.query_models[start] if own and retrieved.query_models else retrieved.model
             caveat = next((caveats[position] for position in own if position in caveats), None)
-            searched.append(_Searched(post.id, post.author, reading, leads, embedder, caveat))
+            searched.append(_Searched(post.id, post.author, reading, leads, embedder, caveat, retrieved.bank))
             start = own.stop
-        return searched, retrieved.bank
+        return searched
 
     async def _without_strays(self, searched: list[_Searched], model: str) -> list[_Searched]:
         """Judges a long post's passages alone first. Most are about nothing, and windows cost far more."""
@@ -145,15 +153,22 @@ class Pipeline:
         return [replace(post, leads=[lead for lead in post.leads if lead not in strays]) for post in searched]
 
 
+def _may_merge(readings: Sequence[Reading], options: ClassifyOptions) -> bool:
+    """Whether a call's search may be joined with other calls'.
+
+    An article would hold the others up, and the wait for a revision depends on the caller's own deadline.
+    Stance is never joined here: most posts need none and must not wait for it, and its models batch anyway.
+    """
+    return len(readings) == 1 and len(readings[0].parts) <= _MERGED_PARTS and not options.min_revision
+
+
 def _alone(lead: Lead) -> Question:
     pair, languages = lead.questions[-1]
     return Question(Pair(lead.part.query, pair.claim, pair.context, language=pair.language), languages)
 
 
-def _outcome(
-    post: _Searched, answers: Answers, options: ClassifyOptions, bank: BankVersion, timings: Timings
-) -> Outcome:
-    reading, limit = post.reading, options.max_matches or limits.DEFAULT_MATCHES
+def _outcome(post: _Searched, answers: Answers, options: ClassifyOptions, timings: Timings) -> Outcome:
+    reading, bank, limit = post.reading, post.bank, options.max_matches or limits.DEFAULT_MATCHES
     judged = [lead for lead in post.leads if lead.questions[0] in answers.scores]
     active = [match_of(lead, answers, options) for lead in judged if not lead.candidate.shadow]
     in_shadow = [match_of(lead, answers, options)[0] for lead in judged if lead.candidate.shadow]

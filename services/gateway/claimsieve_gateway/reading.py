@@ -8,9 +8,8 @@ words, so that it can tell a warning about a screenshot from the screenshot.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
 from itertools import islice
 
 from claimsieve import limits
@@ -22,10 +21,9 @@ from claimsieve.text import (
     find_urls,
     has_content,
     language_of,
-    link_text,
-    link_words,
     post_languages,
     primary_subtag,
+    read_link,
     readable_languages,
     split_passages,
     text_size,
@@ -116,8 +114,8 @@ def read(post: Post) -> Reading:
     own, shared = _Passages.from_fields(own_fields), _Passages.from_fields(shared_fields)
     quoted = [passage.text for passage in split_passages(post.context)[:_CONTEXT_PASSAGES]]
     links = list(_links(post, own_fields))
-    described = [link_text(link) for link, _ in links]
-    all_links = "\n".join(dict.fromkeys(filter(None, described)))
+    described = [read_link(link) for link, *_ in links]
+    all_links = "\n".join(dict.fromkeys(text for _, text in described if text))
     # A few links are read together with everything else. Each of many is read alone.
     together = text_size(all_links) <= 2 * PASSAGE_CHARS and not own.long
     whole = Pair(own.window(0), "", " ".join(quoted), shared.window(0), all_links if together else "")
@@ -130,9 +128,9 @@ def read(post: Post) -> Reading:
         Part(text, replace(whole, shared=shared.window(index)), shared.evidence[index], shared.long)
         for index, text in enumerate(shared.texts)
     ]
-    for (link, evidence), text in zip(links, described, strict=True):
+    for (_, page, evidence), (words, text) in zip(links, described, strict=True):
         pair = whole if together else replace(whole, post=own.around(evidence), link_text=text)
-        parts.append(Part(link_words(link), pair, evidence, own.long, canonical_url(link.url)))
+        parts.append(Part(words, pair, evidence, own.long, page))
     said = [part.query for part in parts if part.query]
     # "Nonsense" says nothing alone, but plenty in reply to a claim.
     if said:
@@ -143,7 +141,9 @@ def read(post: Post) -> Reading:
     if not said or not (has_content(" ".join(said)) or has_content(" ".join(quoted))):
         pages = [replace(part, query="") for part in parts if part.page]
         return Reading(_readable(pages, language or "en"), Reason.NO_TEXT, opening)
-    searched = [part for part in parts if has_content(part.query)] or [part for part in parts if part.query]
+    searched = [part for part in parts if part.query]
+    if len(searched) > 1:
+        searched = [part for part in searched if has_content(part.query)] or searched
     searched += [part for part in parts if part.page and not part.query]
     readable = _readable(searched, language)
     refusal = None if any(part.query for part in readable) else Reason.UNSUPPORTED_LANGUAGE
@@ -153,7 +153,8 @@ def read(post: Post) -> Reading:
 def _fields(post: Post) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     """The names and texts of the fields that the author wrote, in reading order, and of those shared."""
     titles: list[tuple[str, str]] = []
-    rest, shared = titles.copy(), titles.copy()
+    rest: list[tuple[str, str]] = []
+    shared: list[tuple[str, str]] = []
     for index, extra in enumerate(post.extra):
         label = extra.label.lower()
         group = titles if label == "title" else shared if label in SHARED_LABELS else rest
@@ -161,17 +162,18 @@ def _fields(post: Post) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     return [*titles, ("text", post.text), *rest], shared
 
 
-def _links(post: Post, fields: Sequence[tuple[str, str]]) -> Iterator[tuple[Link, Evidence]]:
-    """The caller's previews, then the first links in the text that have none."""
+def _links(post: Post, fields: Sequence[tuple[str, str]]) -> Iterator[tuple[Link, str, Evidence]]:
+    """The caller's previews, then the first links in the text that have none. Each has its canonical URL."""
+    previewed = set()
     for index, link in enumerate(post.links):
         name = "title" if link.title else "description" if link.description else "url"
-        text = getattr(link, name)
-        yield link, Evidence(f"links[{index}].{name}", 0, len(text), text)
-    previewed = {canonical_url(link.url) for link in post.links}
+        text, page = getattr(link, name), canonical_url(link.url)
+        previewed.add(page)
+        yield link, page, Evidence(f"links[{index}].{name}", 0, len(text), text)
     found = ((name, text, *place) for name, text in fields for place in find_urls(text))
     for name, text, start, end, url in islice(found, limits.LINKS):
-        if not previewed or canonical_url(url) not in previewed:
-            yield Link(url), Evidence(name, start, end, text[start:end])
+        if (page := canonical_url(url)) not in previewed:
+            yield Link(url), page, Evidence(name, start, end, text[start:end])
 
 
 def _main_language(own: Sequence[str], shared: Sequence[str], quoted: Sequence[str], hint: str) -> str:
@@ -185,21 +187,38 @@ def _main_language(own: Sequence[str], shared: Sequence[str], quoted: Sequence[s
 
 def _readable(parts: Sequence[Part], main: str) -> tuple[Part, ...]:
     """The parts with their languages. Where no model reads the author's words, their stance is unknown."""
-    detect: Callable[[str], tuple[str, ...]] = cache(partial(readable_languages, hint=main))
-    languages = cache(lambda pair: post_languages(pair, main, detect) or ENGLISH)
+    detected: dict[str, tuple[str, ...]] = {}
+    of_pairs: dict[Pair, Languages] = {}
+
+    def detect(text: str) -> tuple[str, ...]:
+        if text not in detected:
+            detected[text] = readable_languages(text, main)
+        return detected[text]
+
+    def languages(pair: Pair) -> Languages:
+        if (found := of_pairs.get(pair)) is None:
+            found = of_pairs[pair] = post_languages(pair, main, detect) or ENGLISH
+        return found
+
     readable = []
+    own: tuple[str, ...]
     for part in parts:
         if not detect(part.pair.post) and has_content(part.pair.post):
             continue
-        own = detect(part.query) if not part.page else (title_language(part.query, main),)
+        if not part.query:
+            own = ()
+        else:
+            own = (title_language(part.query, main),) if part.page else detect(part.query)
         searched = bool(own) and own[0] in SUPPORTED_LANGUAGES
         if searched or part.page:
             readable.append(
-                replace(
-                    part,
+                Part(
                     query=part.query if searched else "",
-                    query_languages=own if searched else ("en",),
                     pair=in_language(part.pair, main),
+                    evidence=part.evidence,
+                    excerpt=part.excerpt,
+                    page=part.page,
+                    query_languages=own if searched else ("en",),
                     pair_languages=languages(part.pair),
                 )
             )

@@ -1,6 +1,7 @@
 """Sends pairs to the stance service grouped by their languages, which choose the model."""
 
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from claimsieve_gateway.waiting import StillLoadingError
 Languages = frozenset[str]
 
 ENGLISH: Languages = frozenset({"en"})
+# How long after a change of model a post with no match may still name the old one.
+_REMEMBERED_SECONDS = 1.0
 
 
 class Question(NamedTuple):
@@ -57,9 +60,39 @@ async def ask(
     return Answers(scores, responses)
 
 
+class RecentModels:
+    """Remembers which model judges each set of languages, and its thresholds.
+
+    A response names them even if its post had no pair to judge, which would otherwise take a call.
+    """
+
+    def __init__(self, stance: calls.StanceService) -> None:
+        self._stance = stance
+        self._known: dict[tuple[str, Languages], calls.ScoreResponse] = {}
+        self._expires = 0.0
+
+    async def ask(self, questions: Sequence[Question], model: str, also: Iterable[Languages]) -> Answers:
+        """As the function `ask`, with the screen."""
+        if (now := time.monotonic()) >= self._expires:
+            self._known, self._expires = {}, now + _REMEMBERED_SECONDS
+        known = {key: self._known.get((model, key)) for key in also}
+        responses = {key: response for key, response in known.items() if response}
+        if not questions and len(responses) == len(known):
+            return Answers({}, responses)
+        answers = await ask(
+            self._stance, questions, model, screened=True, also=known.keys() - responses.keys()
+        )
+        for key, response in answers.by_languages.items():
+            # A caveat about loading is only for the posts that have pairs.
+            if not response.caveat:
+                self._known[model, key] = replace(response, scores=())
+        return Answers(answers.scores, {**responses, **answers.by_languages})
+
+
 def in_language(pair: Pair, language: str) -> Pair:
     """The stance service takes a pair with no language to be English."""
-    return replace(pair, language="" if language == "en" else language)
+    named = "" if language == "en" else language
+    return pair if pair.language == named else replace(pair, language=named)
 
 
 def question_of(cleaned: Pair, hint: str) -> Question:

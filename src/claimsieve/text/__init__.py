@@ -18,7 +18,7 @@ from claimsieve.text.passages import PASSAGE_CHARS, Passage, split_passages
 from claimsieve.text.readable import UNSUPPORTED_MESSAGE, post_languages, readable_languages, title_language
 from claimsieve.text.scripts import text_size
 from claimsieve.text.sentences import sentence_spans
-from claimsieve.text.sharing import cleaned_pair, known_page_text, link_text, link_words
+from claimsieve.text.sharing import cleaned_pair, known_page_text, link_text, read_link
 from claimsieve.text.stems import terms
 from claimsieve.text.stop_words import content_terms
 from claimsieve.text.urls import canonical_url, find_urls
@@ -41,10 +41,10 @@ __all__ = [
     "language_of",
     "languages_of",
     "link_text",
-    "link_words",
     "own_text",
     "post_languages",
     "primary_subtag",
+    "read_link",
     "readable_languages",
     "sentence_spans",
     "split_passages",

@@ -20,6 +20,8 @@ _LONGEST_CACHED = 64
 
 def clean(text: str) -> str:
     """The text as the models should read it: no links, markup or disguises, and one line per line."""
+    if not text:
+        return ""
     # Emoji go first because they are held together by characters that folding removes.
     text = fold_characters(name_emoji(decode_entities(remove_markup(text))))
     text = restore_letters(drop_addressees(remove_links(text)))

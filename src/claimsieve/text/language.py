@@ -87,30 +87,39 @@ def _words(text: str) -> list[str]:
     return words if text.isascii() else words + UNSPACED_LETTER.findall(text)
 
 
-def _scores(text: str) -> dict[str, float]:
-    """Best first."""
+def _detected(text: str) -> dict[str, float]:
+    """Scores under the detector's own names for the languages, best first."""
     # The detector stops at a null character, and refuses a lone surrogate.
-    scores = detector().detect_details(text.replace("\0", " ").encode(errors="replace").decode()).scores
-    return {_READ_AS.get(language, language): score for language, score in scores.items()}
+    safe = text.replace("\0", " ").encode(errors="replace").decode()
+    scores: dict[str, float] = detector().detect_details(safe).scores
+    return scores
+
+
+def _renamed(detected: dict[str, float]) -> dict[str, float]:
+    return {_READ_AS.get(language, language): score for language, score in detected.items()}
 
 
 def _main_language(text: str, hint: str) -> str:
-    scores = _scores(text)
-    best, top = next(iter(scores.items()), (UNDETERMINED, 0.0))
-    if best == "en" and top >= _CLEAR_SCORE:
+    detected = _detected(text)
+    if next(iter(detected), "") == "en" and detected["en"] >= _CLEAR_SCORE:
         return "en"
+    scores = _renamed(detected)
+    best, top = next(iter(scores.items()), (UNDETERMINED, 0.0))
     words = _words(text)
     if not words:
         return hint if hint in SUPPORTED_LANGUAGES else "en"
     if top < _CLEAR_SCORE and _is_romanised_hindi(words, hint):
         return "hi"
-    close = [language for language, score in scores.items() if top - score <= _NEAR_TIE / _certainty(words)]
+    if best == "en" and hint in ("", "en"):
+        return "en"
+    certainty = _certainty(words)
+    close = [language for language, score in scores.items() if top - score <= _NEAR_TIE / certainty]
     if hint in close and (hint in SUPPORTED_LANGUAGES or ("en" not in close and top >= _CLEAR_SCORE)):
         return hint
     best = next((language for language in close if language in SUPPORTED_LANGUAGES), best)
     if 2 * sum(map(is_latin, words)) < len(words) and best != "en":
         return best
-    margin = (_MARGIN if best in SUPPORTED_LANGUAGES else _UNSUPPORTED_MARGIN) / _certainty(words)
+    margin = (_MARGIN if best in SUPPORTED_LANGUAGES else _UNSUPPORTED_MARGIN) / certainty
     if top >= _LEAST_SCORE and top - scores.get("en", 0.0) >= margin:
         if top < _CLEAR_SCORE and _is_english_around_names(words):
             return "en"
@@ -137,7 +146,7 @@ def _has_own_words(words: list[str], language: str, least_odds: float) -> bool:
 
 def _is_english_around_names(words: list[str]) -> bool:
     plain = " ".join(word for word in words if not word.istitle())
-    return next(iter(_scores(plain)), "") == "en"
+    return next(iter(_detected(plain)), "") == "en"
 
 
 def _is_romanised_hindi(words: list[str], hint: str) -> bool:
@@ -160,7 +169,8 @@ def _is_plainly_not_english(words: list[str]) -> bool:
 def _clauses(text: str) -> Iterator[list[str]]:
     """Runs of words in one script. People also switch language mid-sentence, so long runs come in windows."""
     for clause in _CLAUSE_END.split(text):
-        for _, run in groupby(_words(clause), is_latin):
+        found = _words(clause)
+        for run in [found] if clause.isascii() else (run for _, run in groupby(found, is_latin)):
             words = list(run)
             if len(words) < _LEAST_CLAUSE_WORDS:
                 continue
@@ -170,7 +180,10 @@ def _clauses(text: str) -> Iterator[list[str]]:
 
 
 def _clause_language(words: list[str], main: str) -> str:
-    scores = _scores(" ".join(words))
+    detected = _detected(" ".join(words))
+    if next(iter(detected), main) == main:
+        return main
+    scores = _renamed(detected)
     best, top = next(iter(scores.items()), (main, 0.0))
     if best == main or best not in SUPPORTED_LANGUAGES:
         return main

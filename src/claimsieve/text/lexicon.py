@@ -4,6 +4,7 @@ Frequencies are on the Zipf scale: 7 is "the", 5 is "kill", 3 is one word in a m
 """
 
 import math
+from collections import deque
 from functools import cache, lru_cache
 
 from claimsieve.folding import without_accents
@@ -102,15 +103,19 @@ def segment(run: str, language: str, *, unknown: bool = False) -> list[str] | No
     starts = [0] * (len(run) + 1)
     # The cheapest place to have begun an unknown piece, and that piece's cost so far.
     unknown_start, unknown_cost = 0, math.inf
+    # The places at which the words so far can end, and so the next can start.
+    reached, numbered = deque([0]), not lowered.isalpha()
     for end in range(1, len(run) + 1):
+        if reached and reached[0] < end - _LONGEST_WORD:
+            reached.popleft()
         if unknown:
             if costs[end - 1] + _UNKNOWN_COST < unknown_cost:
                 unknown_start, unknown_cost = end - 1, costs[end - 1] + _UNKNOWN_COST
             unknown_cost += _UNKNOWN_LETTER_COST
             costs[end], starts[end] = unknown_cost, unknown_start
-        for start in range(max(0, end - _LONGEST_WORD), end):
+        for start in reached:
             piece = lowered[start:end]
-            if piece.isdigit():
+            if numbered and piece.isdigit():
                 cost = costs[start] + _NUMBER_COST
             elif piece in english or piece in foreign:
                 cost = costs[start] + _word_cost(piece, language)
@@ -118,6 +123,8 @@ def segment(run: str, language: str, *, unknown: bool = False) -> list[str] | No
                 continue
             if cost < costs[end]:
                 costs[end], starts[end] = cost, start
+        if costs[end] < math.inf:
+            reached.append(end)
     if costs[-1] == math.inf:
         return None
     words, end = [], len(run)

@@ -27,6 +27,8 @@ class Passage:
 
 def split_passages(text: str) -> list[Passage]:
     """Passages in order, none overlapping, none empty, none with a cleaned `text_size` over PASSAGE_CHARS."""
+    if not text:
+        return []
     whole = _passage(text, 0, len(text))
     if text_size(whole.text) <= PASSAGE_CHARS:
         return [whole] if whole.text else []

@@ -1,6 +1,7 @@
 """Describes a shared link to the models. Serving and training both get the description from here."""
 
 from itertools import islice
+from typing import NamedTuple
 
 from claimsieve import limits
 from claimsieve.text.cleaning import clean
@@ -9,19 +10,22 @@ from claimsieve.text.urls import find_urls, site_and_words
 from claimsieve.types import Link, PageRole, Pair
 
 
-def link_words(link: Link) -> str:
+class LinkText(NamedTuple):
+    words: str
     """What the preview and the URL's path say of the page, cleaned. Empty for a bare, shortened link."""
-    said = (
-        clean(text[: 2 * PASSAGE_CHARS])
-        for text in (link.title, link.description, site_and_words(link.url)[1])
-    )
-    return " | ".join(filter(None, said)).replace("\n", " ")[:PASSAGE_CHARS]
+    with_site: str
+    """The same after the site's name, which tells a fact-check from the story that it checks."""
+
+
+def read_link(link: Link) -> LinkText:
+    site, path = site_and_words(link.url)
+    said = (clean(text[: 2 * PASSAGE_CHARS]) for text in (link.title, link.description, path))
+    words = " | ".join(filter(None, said)).replace("\n", " ")[:PASSAGE_CHARS]
+    return LinkText(words, f"{site}: {words}" if site and words else words)
 
 
 def link_text(link: Link) -> str:
-    """The link's words with its site, which tells a fact-check from the story that it checks."""
-    site, words = site_and_words(link.url)[0], link_words(link)
-    return f"{site}: {words}" if site and words else words
+    return read_link(link).with_site
 
 
 def known_page_text(role: PageRole, claim: str) -> str:
