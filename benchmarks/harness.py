@@ -81,7 +81,11 @@ class Product:
 
     def environment(self, **settings: str) -> dict[str, str]:
         chosen = {"home": str(self.home), "device": self.device, "cache_size": "0", **settings}
-        return os.environ | {f"CLAIMSIEVE_{name.upper()}": value for name, value in chosen.items()}
+        if self.device == "cuda":
+            chosen["running_posts"] = "512"
+        # An installed package has its bytecode, so compiling it must not count as start-up.
+        own = {"PYTHONDONTWRITEBYTECODE": ""}
+        return os.environ | own | {f"CLAIMSIEVE_{name.upper()}": value for name, value in chosen.items()}
 
     def run(self, *arguments: object, **settings: str) -> Finished:
         start = time.perf_counter()

@@ -1,23 +1,42 @@
-"""Runs claimsieve and the peer side by side, on the same posts: speed first, then quality."""
+"""Runs claimsieve and the peer side by side, on the same posts and with claimsieve's caches off."""
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from sklearn.metrics import f1_score
-
-import harness
+from claimsieve import Client
 from claimsieve.files import write_entries
 from claimsieve_lab.load.plan import Call, Plan
 from claimsieve_lab.load.runner import run as load
-from harness import Product, show, write_lines
+from harness import Product, all_active, show, write_lines
+from workloads import BANKS, WORKLOADS, first
 
 HERE = Path(__file__).parent
 LABELLED = HERE.parent / "training/pairs/test.jsonl"
+USUAL_PARTS = ("firehose", "political", "on-topic", "large-bank", "languages")
+WAYS = ("library", "command", "batch", "unary")
+GPU_SCALE = 20
+WARM_UP_POSTS = 16
+LONE_POSTS = 50
+
+
+@dataclass(frozen=True)
+class Files:
+    bank: Path
+    models: str
+    """The peer's."""
+    warm_up: Path
+    lone: Path
+    """Posts to send one at a time."""
 
 
 def peer_python() -> Path:
@@ -31,104 +50,127 @@ def peer_python() -> Path:
     return environment / "bin/python"
 
 
-def run_peer(options: argparse.Namespace, backend: str, *files: Path) -> dict:
-    command = [options.peer_python, HERE / "peer.py", backend, options.device, *files]
-    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+def run_peer(options: argparse.Namespace, backend: str, files: Files, *streams: Path) -> dict:
+    given = (files.models, files.bank, files.warm_up, files.lone, *streams)
+    command = [options.peer_python, HERE / "peer.py", backend, options.device, *given]
+    # OpenVINO sends usage statistics unless it is told that it runs in CI.
+    finished = subprocess.run(
+        command, capture_output=True, text=True, check=False, env=os.environ | {"CI": "true"}
+    )
     if finished.returncode:
         raise RuntimeError(finished.stderr.strip().splitlines()[-1])
     return json.loads(finished.stdout.splitlines()[-1])
 
 
-def fastest_backend(options: argparse.Namespace, bank: Path, single: Path) -> str:
+def fastest_backend(options: argparse.Namespace, files: Files) -> str:
     if len(options.backends) == 1:
         return options.backends[0]
     rates = {}
     for backend in options.backends:
         try:
-            trial = run_peer(options, backend, bank, single, single)
-            rates[backend] = trial[str(single)]["rate"]
-            show(
-                f"peer on {backend}, trial",
-                f"{rates[backend]:.1f} posts/s, {trial['median_ms']:.1f} ms alone",
-            )
+            rates[backend] = run_peer(options, backend, files, files.warm_up)[str(files.warm_up)]["rate"]
+            show(f"peer on {backend}, trial", f"{rates[backend]:.1f} posts/s")
         except RuntimeError as error:
             show(f"peer on {backend}, trial", f"failed: {error}")
     return max(rates, key=rates.get)
 
 
-def speed(options: argparse.Namespace, product: Product, folder: Path) -> None:
-    gpu = options.device == "cuda"
-    posts = harness.on_topic(options.data, every_split=gpu)
-    bank = folder / "bank.jsonl"
-    write_entries(harness.all_active(harness.circulating_claims(options.data)), bank)
-    single = write_lines(folder / "single.jsonl", "text", posts[-200:])
-    streams = {
-        "on-topic": write_lines(folder / "on-topic.jsonl", "text", posts),
-        "firehose": write_lines(
-            folder / "firehose.jsonl", "text", harness.firehose(options.data, 40_000 if gpu else 10_000)
-        ),
+def speed(options: argparse.Namespace, bank: str, parts: list[str], folder: Path) -> None:
+    """Times the workloads that share one bank."""
+    claims, product = BANKS[bank](options.data), Product(folder / "home", options.device)
+    posts = {
+        name: WORKLOADS[name].posts(options.data, max(round(WORKLOADS[name].size * options.scale), 1))
+        for name in parts
     }
-    options.backends = [fastest_backend(options, bank, single)]
-    peer = run_peer(options, options.backends[0], bank, single, *streams.values())
-
-    def compare(name: str, way: str, rate: float) -> None:
-        show(
-            f"{name}, {way}", f"{rate:,.0f} posts/s, {rate / peer[str(streams[name])]['rate']:.2f}x the peer"
-        )
-
-    product.run("bank", "import", bank)
-    product.run("classify", "Prepares the models and embeds the bank.")
+    streams = {name: write_lines(folder / f"{name}.jsonl", "text", texts) for name, texts in posts.items()}
+    # The bank's own claims reach every model. On a GPU they must reach every worker too.
+    warm_up = first(claims, WARM_UP_POSTS if options.device == "cpu" else 1_000 * options.workers)
+    files = Files(
+        bank=folder / "bank.jsonl",
+        models="multilingual" if bank == "foreign" else "english",
+        warm_up=write_lines(folder / "warm-up.jsonl", "text", warm_up),
+        lone=write_lines(folder / "lone.jsonl", "text", posts.get("on-topic", claims[:1])[:LONE_POSTS]),
+    )
+    write_entries(all_active(claims), files.bank)
+    backend = fastest_backend(options, files)
+    peer = run_peer(options, backend, files, *streams.values())
     for name, stream in streams.items():
-        show(f"{name}, peer on {options.backends[0]}", f"{peer[str(stream)]['rate']:,.1f} posts/s")
-        finished = product.run("classify", "--input", stream)
-        compare(name, "command line, start-up included", finished.output.count("\n") / finished.seconds)
-    workers = options.workers
-    with product.serving("--workers", workers) as (address, _):
+        label = f"{name} ({len(posts[name]):,} posts, {len(claims):,} claims), peer on {backend}"
+        show(label, f"{peer[str(stream)]['rate']:,.1f} posts/s")
 
-        def drive(stream: Path, **plan: object):
-            spread = {"connections": 8 * workers, "processes": max(workers // 3, 1)} if workers > 1 else {}
-            [step] = load(
-                Plan(
-                    **{
-                        "input": stream,
-                        "server": address,
-                        "repeat": False,
-                        "warm_up": 0,
-                        "duration": 600,
-                        "timeout": 600,
-                        **spread,
-                        **plan,
-                    }
-                )
-            ).steps
-            if step.errors:
-                raise SystemExit(f"calls failed: {step.errors}")
-            return step
+    product.run("bank", "import", files.bank)
+    # Prepares the models and embeds the bank, which happens once.
+    product.run("classify", *claims[:2])
 
-        if gpu:
-            drive(streams["on-topic"], call=Call.BATCH, concurrency=8 * workers)
+    def compare(name: str, rates: Iterator[tuple[str, float]]) -> None:
+        for way, rate in rates:
+            ratio = rate / peer[str(streams[name])]["rate"]
+            show(f"{name}, {way}", f"{rate:,.0f} posts/s, {ratio:.2f}x the peer")
+
+    for name, stream in streams.items():
+        compare(name, in_process(options, product, files, stream))
+    if not {"batch", "unary"} & set(options.ways):
+        return
+    with product.serving("--workers", options.workers) as (address, _):
+        with Client(address) as client:
+            # This waits for the multilingual models, if the bank needs them.
+            list(client.classify_many(claims[:2]))
+        drive(address, options.workers, files.warm_up, concurrency=WARM_UP_POSTS * options.workers)
         for name, stream in streams.items():
-            compare(
-                name,
-                "BatchClassify",
-                drive(stream, call=Call.BATCH, batch_size=64, concurrency=8 * workers).achieved_rate,
-            )
-            compare(name, "Classify", drive(stream, concurrency=256 * workers).achieved_rate)
-        for rate in options.rates:
-            step = drive(streams["on-topic"], call=Call.BATCH, batch_size=8, rates=(rate,))
+            compare(name, served(options, address, stream))
+        if "on-topic" in streams:
+            median = drive(address, 1, files.lone, concurrency=1).steps[0].latency_ms.p50
             show(
-                f"on-topic, {rate:,.0f} posts/s offered in batches of 8",
-                f"{step.achieved_rate:,.0f} posts/s, p99 {step.latency_ms.p99:.0f} ms",
+                "on-topic, one post at a time, median",
+                f"{median:.1f} ms; the peer's is {peer['median_ms']:.1f} ms",
             )
-        median = drive(single, concurrency=1, connections=1, processes=1).latency_ms.p50
-        show(
-            "one post at a time, median",
-            f"{median:.1f} ms, {median / peer['median_ms']:.2f} of the peer's {peer['median_ms']:.1f} ms",
-        )
 
 
-def quality(options: argparse.Namespace, product: Product, folder: Path) -> None:
+def in_process(
+    options: argparse.Namespace, product: Product, files: Files, stream: Path
+) -> Iterator[tuple[str, float]]:
+    if "library" in options.ways:
+        command = [sys.executable, HERE / "library_rate.py", str(options.workers), files.warm_up, stream]
+        yield "library", float(subprocess.check_output(command, env=product.environment()))
+    if "command" in options.ways:
+        finished = product.run("classify", "--input", stream, "--workers", options.workers)
+        yield "command line, start-up included", finished.output.count("\n") / finished.seconds
+
+
+def drive(address: str, workers: int, stream: Path, **plan: object):
+    spread = {"connections": 8 * workers, "processes": max(workers // 3, 1)} if workers > 1 else {}
+    usual = {
+        "input": stream,
+        "server": address,
+        "repeat": False,
+        "warm_up": 0,
+        "duration": 600,
+        "timeout": 600,
+    }
+    report = load(Plan(**usual | spread | plan))
+    if not report.plan.find_rate and (errors := report.steps[0].errors):
+        raise SystemExit(f"calls failed: {errors}")
+    return report
+
+
+def served(options: argparse.Namespace, address: str, stream: Path) -> Iterator[tuple[str, float]]:
+    send = partial(drive, address, options.workers, stream)
+    if "batch" in options.ways:
+        [step] = send(call=Call.BATCH, batch_size=128, concurrency=8 * options.workers).steps
+        yield "BatchClassify", step.achieved_rate
+    if "unary" in options.ways:
+        yield "Classify", send(concurrency=256 * options.workers).steps[0].achieved_rate
+    if goal := options.latency_goal:
+        search = {"find_rate": True, "latency_goal_ms": goal, "repeat": True, "duration": 4, "timeout": 30}
+        rate = send(call=Call.BATCH, batch_size=8, **search).highest_rate
+        yield f"highest rate in batches of 8 with p99 under {goal:g} ms", rate or 0
+
+
+def quality(options: argparse.Namespace, folder: Path) -> None:
     """Each post of the held-out subjects against all their claims. The peer cannot read a reply's context."""
+    from sklearn.metrics import f1_score
+
+    product = Product(folder / "home", options.device)
     rows = [
         row
         for row in map(json.loads, LABELLED.read_text(encoding="utf-8").splitlines())
@@ -146,7 +188,9 @@ def quality(options: argparse.Namespace, product: Product, folder: Path) -> None
 
     one = write_lines(folder / "one.jsonl", "text", list(labels)[:1])
     answers = {
-        "peer": run_peer(options, options.backends[0], bank, one, posts)[str(posts)]["stances"],
+        "peer": run_peer(options, options.backends[0], Files(bank, "english", one, one), posts)[str(posts)][
+            "stances"
+        ],
         "claimsieve": ours(),
         "claimsieve with no screen": ours(screen="false"),
     }
@@ -184,21 +228,32 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--workers", type=int, default=1, help="for `claimsieve serve`")
+    parser.add_argument("--workers", type=int, default=1, help="claimsieve's processes")
+    parser.add_argument("--only", nargs="+", choices=(*WORKLOADS, "quality"), default=USUAL_PARTS)
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS, help="how claimsieve is called")
+    parser.add_argument("--scale", type=float, help=f"of the numbers of posts; {GPU_SCALE} on a GPU")
+    parser.add_argument("--latency-goal", type=float, help="also find the highest rate with this p99, in ms")
     parser.add_argument(
-        "--rates", type=float, nargs="*", default=[], help="open-loop steps, in posts a second"
-    )
-    parser.add_argument(
-        "--backends", nargs="+", default=["torch", "onnx", "openvino"], help="the peer's; the fastest is used"
+        "--backends",
+        nargs="+",
+        choices=("openvino", "onnx", "torch"),
+        help="the peer's; of several, the fastest is used. By default openvino, or torch on a GPU",
     )
     parser.add_argument("--peer-python", help="by default one is installed under build/")
-    parser.add_argument("--only", choices=("speed", "quality"))
     options = parser.parse_args()
+    gpu = options.device == "cuda"
+    options.scale = options.scale or (GPU_SCALE if gpu else 1)
+    options.backends = options.backends or ["torch" if gpu else "openvino"]
     options.peer_python = options.peer_python or peer_python()
-    with tempfile.TemporaryDirectory() as folder:
-        for part in (speed, quality):
-            if options.only in (None, part.__name__):
-                part(options, Product(Path(folder) / "home", options.device), Path(folder))
+    started = time.perf_counter()
+    for bank in BANKS:
+        if parts := [name for name in WORKLOADS if name in options.only and WORKLOADS[name].bank == bank]:
+            with tempfile.TemporaryDirectory() as folder:
+                speed(options, bank, parts, Path(folder))
+            show("time so far", f"{time.perf_counter() - started:.0f} s")
+    if "quality" in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            quality(options, Path(folder))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,12 @@ class Rig:
     def memory(self) -> list[float]:
         return [psutil.Process(pod.process.pid).memory_info().rss / 2**20 for pod in self.fleet.all]
 
+    def cpu_seconds(self) -> np.ndarray:
+        """This process's, then each service's."""
+        services = ([psutil.Process(pod.process.pid) for pod in self.fleet.of(name)] for name in SERVICES)
+        groups = ([psutil.Process()], *services)
+        return np.array([sum(sum(process.cpu_times()[:2]) for process in group) for group in groups])
+
     @asynccontextmanager
     async def checked(self, name: str) -> AsyncIterator[None]:
         """Steady traffic, whose every answer must be the one that the undisturbed system gives."""
@@ -94,6 +100,8 @@ async def kills(rig: Rig) -> None:
 async def outage(rig: Rig) -> None:
     for pod in rig.fleet.of("stance"):
         pod.kill()
+    # For a second, a post that is near no entry is still answered, rightly, without the stance service.
+    await asyncio.sleep(1)
     outcomes = Counter(call.outcome for call in await offer(rig, rig.firehose, STEADY, 5))
     expect("stance service down", dict(outcomes), outcomes.keys() == {"UNAVAILABLE"})
     await restart_each(rig.fleet.of("stance"), "kill")
@@ -123,10 +131,12 @@ async def waves(rig: Rig) -> None:
     peak, probes = await peak_rate(rig), rig.posts[:20]
     usual = max(call.seconds for call in await offer(rig, probes, 5, 4))
     expect("peak throughput, 32 calls at once", f"{peak:.1f} posts/s", True)
-    memory, rates, recoveries, made = [], [], [], []
+    memory, rates, recoveries, made, cores = [], [], [], [], []
     for _ in range(5):
         wave = asyncio.create_task(offer(rig, rig.posts, 10 * peak, WAVE_SECONDS))
+        before = rig.cpu_seconds()
         await asyncio.sleep(WAVE_SECONDS)
+        cores.append((rig.cpu_seconds() - before) / WAVE_SECONDS)
         end = time.perf_counter()
         harmed = [call for call in await offer(rig, probes, 5, 6) if call.failed or call.seconds > 2 * usual]
         recoveries.append(max((call.began + call.seconds - end for call in harmed), default=0))
@@ -143,6 +153,8 @@ async def waves(rig: Rig) -> None:
         expect(f"{name}: p50, p90, p99", times, some is not refused or median < 100)
     expect("other failures", dict(others), not others)
     expect("share of peak in each wave", [f"{rate / peak:.0%}" for rate in rates], min(rates) >= 0.8 * peak)
+    used = zip(("sender", *SERVICES), np.mean(cores, axis=0), strict=True)
+    expect("cores in use during a wave", ", ".join(f"{name} {share:.2f}" for name, share in used), True)
     expect("recovery after each", [f"{seconds:.1f} s" for seconds in recoveries], max(recoveries) <= 2)
     expect("memory after each, MB", [round(size) for size in memory], max(memory) <= 1.05 * memory[0])
 

@@ -52,6 +52,17 @@ async def test_a_call_runs_during_an_overload_if_there_is_room(crowd: Crowd) -> 
     assert crowd.started[-1] == "later"
 
 
+async def test_a_call_is_refused_before_it_is_read_only_while_it_would_be_refused_after(crowd: Crowd) -> None:
+    tasks = await crowd.arrive(5)
+    crowd.gate.refuse_if_shedding()
+    tasks += await crowd.arrive(1)
+    with pytest.raises(ResourceExhaustedError):
+        crowd.gate.refuse_if_shedding()
+    crowd.release.set()
+    await asyncio.gather(*tasks, return_exceptions=True)
+    crowd.gate.refuse_if_shedding()
+
+
 async def test_a_streams_posts_are_never_refused(crowd: Crowd) -> None:
     streamed = await crowd.arrive(10, patient=True)
     refused = await crowd.arrive(4)

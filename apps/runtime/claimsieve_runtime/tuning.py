@@ -1,5 +1,6 @@
 """Leaves the cores to the models. NumPy's, FAISS's and the tokenizer's own pools would only fight them."""
 
+import atexit
 import gc
 import os
 import sys
@@ -22,6 +23,8 @@ def tune_own_process() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # On exit, Python would spend a third of a second searching all that was loaded for garbage.
+    atexit.register(gc.freeze)
 
 
 class NumericPools:

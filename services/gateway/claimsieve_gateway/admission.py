@@ -43,6 +43,11 @@ class Gate:
     def waiting(self) -> int:
         return len(self._waiters)
 
+    def refuse_if_shedding(self) -> None:
+        """Lets a call be refused before it is read, which costs an overloaded server less."""
+        if time.monotonic() < self._shedding_until and (self._waiters or not self._has_room()):
+            raise self._shed()
+
     @asynccontextmanager
     async def admitted(self, posts: int, *, patient: bool = False) -> AsyncIterator[None]:
         """A patient caller is never refused. It is for a stream, which is held back by not being read."""

@@ -22,7 +22,7 @@ from claimsieve_gateway.waiting import ModelWait
 
 T = TypeVar("T")
 
-_CLASSIFY, _EDIT = (Role.CLASSIFY,), (Role.EDIT,)
+_CLASSIFY, _EDIT, _ANY_ROLE = (Role.CLASSIFY,), (Role.EDIT,), tuple(Role)
 # A call with up to this many posts does not wait behind batches.
 _SMALL_CALL = 4
 _STREAMS = 256
@@ -43,8 +43,10 @@ class Front(Guarded):
         metrics.TOKENS_SOUND.set_function(lambda: access.tokens is None or access.tokens.reload())
 
     def admit(self, method: str) -> None:
-        """The role that a call needs can depend on its options, so only the token is checked here."""
-        self._access.allow(tuple(Role))
+        """The role that a call needs can depend on its options, so it is checked later."""
+        self._access.allow(_ANY_ROLE)
+        if method == "classify":
+            self._gates["single"].refuse_if_shedding()
 
     async def classify(self, request: calls.ClassifyRequest) -> calls.ClassifyResponse:
         return await self._classify(request, streamed=False)
@@ -109,7 +111,7 @@ class Front(Guarded):
         )
 
     async def get_info(self, request: calls.GetInfoRequest) -> calls.GetInfoResponse:
-        grant = self._access.allow(tuple(Role))
+        grant = self._access.allow(_ANY_ROLE)
         roles = tuple(str(role) for role in Role if grant.has(role))
         info = await self._gateway.get_info(request)
         return replace(
@@ -153,7 +155,7 @@ class Front(Guarded):
             nonlocal items
             began = time.perf_counter()
             async with self._gates[queue].admitted(work, patient=streamed):
-                metrics.STAGE_SECONDS.labels("queue").observe(time.perf_counter() - began)
+                metrics.STAGE_SECONDS["queue"].observe(time.perf_counter() - began)
                 metrics.POSTS.labels(grant.name, queue).inc(items)
                 # A call that waits for a model is admitted again, and must be counted once.
                 items = 0

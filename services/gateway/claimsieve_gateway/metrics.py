@@ -20,9 +20,8 @@ POSTS = Counter("claimsieve_posts", "Posts admitted, by token and queue.", ["tok
 RUNNING = Gauge("claimsieve_running_posts", "Posts in progress.", ["queue"])
 WAITING = Gauge("claimsieve_queued_calls", "Calls that wait for their turn.", ["queue"])
 TOKENS_SOUND = Gauge("claimsieve_tokens_file_sound", "0 while the tokens file cannot be read.")
-STAGE_SECONDS = Histogram(
-    "claimsieve_stage_seconds", "A call's time in each stage.", ["stage"], buckets=SECONDS
-)
+_BY_STAGE = Histogram("claimsieve_stage_seconds", "A call's time in each stage.", ["stage"], buckets=SECONDS)
+STAGE_SECONDS = {stage: _BY_STAGE.labels(stage) for stage in ("queue", *_STAGES)}
 _VERDICTS = Counter("claimsieve_verdicts", "Posts by their verdict.", ["bank", "verdict"])
 _SPREAD = Counter("claimsieve_entry_matches", "Posts that agree with an entry.", ["bank", "entry", "state"])
 
@@ -40,7 +39,7 @@ def record(responses: Sequence[ClassifyResponse], options: ClassifyOptions) -> N
         times = {f"{stage}_ms": getattr(first.timings, f"{stage}_ms") for stage in _STAGES}
         annotate(posts=len(responses), bank=first.bank.name, revision=first.bank.revision, **times)
         for stage, milliseconds in zip(_STAGES, times.values(), strict=True):
-            STAGE_SECONDS.labels(stage).observe(milliseconds / 1000)
+            STAGE_SECONDS[stage].observe(milliseconds / 1000)
     # A trial accuses nobody, and a rescan of old posts is no surge.
     for response in () if options.preview or options.entries else responses:
         _VERDICTS.labels(response.bank.name, response.verdict).inc()
