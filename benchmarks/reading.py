@@ -15,8 +15,6 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
-import psutil
-
 from claimsieve.files import read_posts
 from claimsieve.files.source import zstd
 
@@ -58,17 +56,23 @@ def write(path: Path, count: int) -> None:
                 file.write("]")
 
 
+def peak_mib() -> int:
+    """Linux only. `ru_maxrss` would include the peak of the parent process, which writes the files."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) // 1024
+
+
 def measure(path: Path, count: int) -> str:
-    start, sizes, good = time.perf_counter(), [], 0
+    start, early, good = time.process_time(), 0, 0
     for good, _ in enumerate((record for record in read_posts(path) if record.value), 1):
-        if good % max(count // 100, 1) == 0:
-            sizes.append(psutil.Process().memory_info().rss // 2**20)
-    rate = good / (time.perf_counter() - start)
-    return f"| `{path.name}` | {good:,} | {rate:,.0f} | {max(sizes[:10])} | {max(sizes)} |"
+        if good == count // 10:
+            early = peak_mib()
+    rate = good / (time.process_time() - start)
+    return f"| `{path.name}` | {good:,} | {rate:,.0f} | {early} | {peak_mib()} |"
 
 
 def main(count: int) -> None:
-    print("| File | Posts | Posts a second | Peak MiB at a tenth | At the end |\n|---|---|---|---|---|")
+    print("| File | Posts | Posts a CPU second | Peak MiB at a tenth | At the end |\n|---|---|---|---|---|")
     for name in NAMES:
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
             write(path := Path(folder, name), count)

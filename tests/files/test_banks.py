@@ -37,6 +37,16 @@ def test_a_flat_bank_has_lists_and_choices(save):
     assert list(read_entries(path)) == [Record(2, "1", entry)]
 
 
+def test_any_of_a_bank_s_dates_settles_day_and_month(save):
+    first, _ = entries(save("a.csv", "claim,false_from,false_until\na,05/03/2024,\nb,,25/03/2024\n"))
+    assert first.false_from == date(2024, 3, 5)
+
+
+def test_dates_in_both_orders_settle_nothing(save):
+    found = entries(save("a.csv", "claim,false_from\na,05/03/2024\nb,25/03/2024\nc,03/25/2024\n"))
+    assert found[0].startswith("false_from: '05/03/2024' could be")
+
+
 def test_lists_written_by_pandas_are_lists(save):
     assert entries(save("a.csv", "claim,tags\nc,\"['a', 'b']\"\n")) == [Entry(claim="c", tags=("a", "b"))]
 

@@ -5,9 +5,11 @@ import io
 import json
 import lzma
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,9 +21,8 @@ from hypothesis import strategies as st
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files import FORMATS, Column, read_posts, read_rows
-from claimsieve.files.lines import ROW_CHARS
-from claimsieve.files.source import zstd
+from claimsieve.files import FORMATS, Column, read_posts, read_rows, workbooks
+from claimsieve.files.source import ROW_CHARS, zstd
 
 POSTS = [("7", "Yes, café"), ("007", "No")]
 ONE, TWO = '{"id": 7, "text": "Yes, café"}', '{"id": "007", "text": "No"}'
@@ -57,6 +58,16 @@ def posts(path, **options):
 
 def texts(path, **options):
     return [post.value and post.value.text for post in read_posts(path, **options)]
+
+
+def edited(path, part, pattern, replacement):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts[part] = re.sub(pattern, replacement, parts[part])
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return path
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -282,6 +293,27 @@ def test_half_an_emoji_becomes_a_replacement_character(stdin, layout):
     assert texts(stdin(layout % item)) == ["😀 \ufffdcut \ufffd \\ud83d \ufffd"]
 
 
+@pytest.mark.parametrize("count", [1024, 1025, 3000])
+@pytest.mark.parametrize("layout", ["keyed", "wrapped", "texts"])
+def test_a_large_json_object_loses_no_row(stdin, layout, count):
+    wanted = [f"post {number}" for number in range(count)]
+    document = {
+        "keyed": {text: {"text": text} for text in wanted},
+        "wrapped": {"data": [{"text": text} for text in wanted], "meta": {"count": count}},
+        "texts": {"posts": wanted, "count": count},
+    }[layout]
+    assert texts(stdin(json.dumps(document))) == wanted
+
+
+def test_a_row_with_a_long_list_stays_one_row(stdin):
+    row = {"embedding": [0.5] * 3000, "text": "a", "tokens": ["b"] * 3000}
+    assert texts(stdin(json.dumps(row, indent=1))) == ["a"]
+
+
+def test_a_post_is_not_taken_for_reddit_s_stub(stdin):
+    assert texts(stdin('{"text": "a", "kind": "more"}')) == ["a"]
+
+
 def test_a_json_array_of_strings_is_posts(stdin):
     assert posts(stdin('["a", "b"]')) == [("1", "a"), ("2", "b")]
 
@@ -307,8 +339,51 @@ def test_sheets_that_are_left_out_are_logged(workbook, caplog):
     assert "'june'" in caplog.text
 
 
-def test_a_formula_that_was_never_computed_is_empty(workbook):
-    assert posts(workbook(data=[["id", "text"], [7, "=1+1"], [8, "#N/A"]])) == [("7", ""), ("8", "#N/A")]
+def test_a_formula_that_was_never_computed_is_its_text(workbook):
+    path = workbook(data=[["id", "text"], [7, "=) so true"], [8, "#N/A"]])
+    assert posts(path) == [("7", "=) so true"), ("8", "#N/A")]
+
+
+def test_a_computed_formula_is_its_result(workbook):
+    path = workbook(data=[["id", "text"], [7, "=1+1"]])
+    assert texts(edited(path, "xl/worksheets/sheet1.xml", rb"<v ?/>|<v></v>", b"<v>2</v>")) == ["2"]
+
+
+def test_a_number_keeps_the_zeros_that_its_format_shows(workbook):
+    book = openpyxl.load_workbook(path := workbook(data=[["id", "text"], [7, "No"]]))
+    book["data"]["A2"].number_format = "000"
+    book.save(path)
+    assert posts(path) == [("007", "No")]
+
+
+@pytest.mark.parametrize("rows", [2, 1000])
+def test_a_stray_cell_far_from_the_table_is_ignored_or_refused(workbook, rows):
+    book = openpyxl.load_workbook(path := workbook(data=[["text"], *[["a"]] * rows]))
+    book["data"]["XFD3"] = "note"
+    book.save(path)
+    if rows == 2:
+        assert texts(path) == ["a", "a"]
+    else:
+        with pytest.raises(InvalidArgumentError, match="more than 10,000,000 cells"):
+            posts(path)
+
+
+def test_a_sparse_ods_sheet_is_refused_before_it_is_filled_in(save):
+    path = save("a.ods", (Path(__file__).parent / "exports/libreoffice.ods").read_bytes())
+    far = (
+        b'<table:table-row table:number-rows-repeated="999999"><table:table-cell/></table:table-row>'
+        b'<table:table-row><table:table-cell table:number-columns-repeated="80"/>'
+        b'<table:table-cell office:value-type="string"><text:p>x</text:p></table:table-cell>'
+        b"</table:table-row></table:table>"
+    )
+    with pytest.raises(InvalidArgumentError, match="more than 10,000,000 cells"):
+        posts(edited(path, "content.xml", b"</table:table>", far))
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(workbook, monkeypatch):
+    monkeypatch.setattr(workbooks, "UNPACKED_BYTES", 2**20)
+    with pytest.raises(InvalidArgumentError, match="unpacks to more than 1 MiB"):
+        posts(workbook(data=[["text"], *([f"{number}{'a' * 30_000}"] for number in range(40))]))
 
 
 def test_a_workbook_s_rows_know_their_line_and_keep_whole_numbers(workbook):

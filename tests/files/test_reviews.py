@@ -87,7 +87,7 @@ def test_a_review_with_no_worded_rating_is_not_taken_for_false(load, rating: obj
     [
         ("<html><p>Nothing here</p></html>", "no ClaimReview"),
         (json.dumps([REVIEW, REVIEW])[:-30], "not valid JSON"),
-        (SCRIPT + SCRIPT[:-30], "ends inside a script"),
+        (SCRIPT + SCRIPT[:-30], "not valid JSON"),
         ([REVIEW | {"claimReviewed": " "}], "line 1: has no claim"),
     ],
 )

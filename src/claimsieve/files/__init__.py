@@ -12,7 +12,7 @@ from claimsieve.files.export import WRITE_FORMATS, exported_etag, replacing, wri
 from claimsieve.files.formats import FORMATS
 from claimsieve.files.post_times import PostTimes
 from claimsieve.files.posts import pair_columns, post_columns, read_pairs, read_posts, to_pair, to_post
-from claimsieve.files.reader import read_rows, read_whole, records, refuse_bad_rows
+from claimsieve.files.reader import read_rows, read_whole, refuse_bad_rows
 from claimsieve.files.rows import Record, Row
 from claimsieve.files.writers import CsvWriter, to_plain
 
@@ -40,7 +40,6 @@ __all__ = [
     "read_posts",
     "read_rows",
     "read_whole",
-    "records",
     "refuse_bad_rows",
     "replacing",
     "to_pair",

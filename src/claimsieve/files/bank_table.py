@@ -2,11 +2,12 @@
 
 import csv
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
 
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.files.columns import name_key, other_headings
+from claimsieve.files.columns import is_unnamed, name_key
 from claimsieve.files.rows import Row
 from claimsieve.identifiers import is_web_address
 from claimsieve.types import State
@@ -15,33 +16,30 @@ _REVIEW_HEADING = re.compile("factcheck|review|debunk")
 _ROWS_SAMPLED = 200
 
 
-def unmatched_columns(rows: Sequence[Row]) -> dict[str, str]:
-    """The headings of the columns that have a value but no known name, by their names in the rows."""
-    filled = (name for row in rows for name, value in row.values.items() if value not in (None, ""))
-    return other_headings(dict.fromkeys(filled))
+def other_columns(rows: Sequence[Row]) -> dict[str, list[object]]:
+    """The filled cells of the columns that have no known name, by their headings."""
+    others = defaultdict(list)
+    for row in rows:
+        for heading, value in row.source.items():
+            if value not in (None, "") and heading not in row.headings.values():
+                others[heading].append(value)
+    return dict(others)
 
 
-def find_states(rows: Sequence[Row], unmatched: dict[str, str]) -> str:
-    """The name of a `status` column that holds states, or "". One that holds ratings does not count."""
-    names = (name for name, heading in unmatched.items() if name_key(heading) == "status")
-    return next((name for name in names if set(map(str.lower, _cells(rows, name))) & set(State)), "")
+def holds_states(heading: str, cells: list[object]) -> bool:
+    """A `status` column may hold ratings instead."""
+    return name_key(heading) == "status" and any(str(cell).strip().lower() in set(State) for cell in cells)
 
 
-def find_review_links(rows: Sequence[Row], unmatched: dict[str, str]) -> str:
-    """The name of a column such as "URL to fact-checked article", or "".
-
-    The heading must say so, because a dump may also link to the post that made the claim.
-    """
-    for name, heading in unmatched.items():
-        cells = _cells(rows, name) if _REVIEW_HEADING.search(name_key(heading)) else []
-        if 2 * sum(map(is_web_address, cells)) > len(cells):
-            return name
-    return ""
+def holds_review_links(heading: str, cells: list[object]) -> bool:
+    """As under "URL to fact-checked article". The heading must say so: a dump may link to the post too."""
+    links = (isinstance(cell, str) and is_web_address(cell.strip()) for cell in cells)
+    return bool(_REVIEW_HEADING.search(name_key(heading))) and 2 * sum(links) > len(cells)
 
 
 def described(heading: str, known: Collection[str]) -> str:
     """How to name an ignored column to the user."""
-    if not heading.strip():
+    if is_unnamed(heading):
         return "one with no heading"
     near = get_close_matches(heading.lower()[:60], known, n=1, cutoff=0.85)
     return repr(heading[:60]) + (
@@ -64,8 +62,3 @@ def refuse_headerless_table(lines: Sequence[str], is_rating: Callable[[str], boo
             "columns, such as claim and rating, or name the claim column with --claim-column. "
             "If each whole line is a claim, import it with --input-format lines"
         )
-
-
-def _cells(rows: Sequence[Row], name: str) -> list[str]:
-    values = (row.values.get(name) for row in rows)
-    return [value.strip() for value in values if isinstance(value, str) and value.strip()]

@@ -12,8 +12,6 @@ from claimsieve.errors import InvalidArgumentError
 
 E = TypeVar("E", bound=StrEnum)
 
-NESTED = "holds a list or an object where text is wanted"
-
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LIST = re.compile(r"""\[\s*(["'{].*)?\]""", re.DOTALL)
 # Apostrophes before the sign count too, or text that began with one could not be told from a guard.
@@ -36,7 +34,7 @@ def cell_text(value: object) -> str:
         case date() | time():
             return value.isoformat()
         case list() | dict():
-            raise InvalidArgumentError(NESTED)
+            raise InvalidArgumentError("holds a list or an object where text is wanted")
     return str(value)
 
 

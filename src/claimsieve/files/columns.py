@@ -1,16 +1,16 @@
 """Matches the columns that a reader wants to the names that a file has."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from claimsieve.errors import InvalidArgumentError
 from claimsieve.folding import folded
 
+# A column with no heading is named as pandas names it, by this and its position.
+UNNAMED = "Unnamed: "
+
 _IGNORED = re.compile(r"[\s_\-\ufeff]+")
-_UNNAMED = ("", "unnamed:0")
 _NAMES_SHOWN = 40
 _NAME_CHARS = 60
 
@@ -24,34 +24,11 @@ class Column:
     # The user's own name for it, given through the option `flag`. It must exist.
     chosen: str | None = None
     flag: str = ""
-    # Lists and objects are a row's error unless this is set.
-    nested: bool = False
     # Says whether a header is that of a platform's export, from whose own fields the column is derived.
     derived_from: Callable[[Sequence[str]], bool] | None = None
 
     def is_derived(self, header: Sequence[str]) -> bool:
         return self.chosen is None and self.derived_from is not None and self.derived_from(header)
-
-    @property
-    def needed(self) -> bool:
-        return self.required or self.chosen is not None
-
-
-# Ask for this to get the columns that nothing else wants too. `other_headings` finds them in a row.
-OTHER_COLUMNS = Column("\0other:", nested=True)
-
-
-def other_headings(names: Iterable[str]) -> dict[str, str]:
-    """Picks the OTHER_COLUMNS out of a row's names, and gives the heading of each."""
-    return {name: name.split(":", 2)[2] for name in names if name.startswith(OTHER_COLUMNS.name)}
-
-
-def unique_names(header: Sequence[str]) -> list[str]:
-    """Numbers the columns that share a heading, or have none."""
-    return [
-        name if name.strip() and name not in header[:at] else f"{name.strip() or 'column'} {at + 1}"
-        for at, name in enumerate(header)
-    ]
 
 
 @lru_cache(maxsize=1024)
@@ -73,40 +50,41 @@ def names_required(header: Sequence[str], columns: Sequence[Column]) -> bool:
     return all(_positions(header, c) or c.is_derived(header) for c in columns if c.required)
 
 
-def match_header(header: Sequence[str], columns: Sequence[Column]) -> dict[str, int]:
-    """Each column's position in the header, by Column.name."""
+def match_header(header: Sequence[str], columns: Sequence[Column]) -> tuple[dict[str, str], str]:
+    """Each column's heading, by Column.name, and an error if a column is missing or ambiguous."""
     found: dict[str, int] = {}
+    error = ""
     # The user's choices go first, so that `--text-column title` does not also read it as the title.
     for column in sorted(columns, key=lambda column: (column.chosen is None, not column.required)):
         positions = _positions(header, column, taken=list(found.values()))
-        if len(positions) > 1 and not column.is_derived(header):
+        if positions:
+            found[column.name] = positions[0]
+        if error or column.is_derived(header):
+            continue
+        if len(positions) > 1:
             fix = (
                 f"choose one with {column.flag}, or rename the others"
                 if column.flag
                 else "rename all but one"
             )
             rivals = _listed([header[position] for position in positions])
-            raise InvalidArgumentError(f"more than one column could be the {column.name}: {rivals}; {fix}")
-        if positions:
-            found[column.name] = positions[0]
-        elif column.needed and not column.is_derived(header):
-            raise missing_column(header, column)
+            error = f"more than one column could be the {column.name}: {rivals}; {fix}"
+        elif not positions and (column.required or column.chosen is not None):
+            error = missing_column(header, column)
     # pandas leaves its index column unnamed.
-    if header and name_key(header[0]) in _UNNAMED and any(column.name == "id" for column in columns):
+    if header and is_unnamed(header[0]) and any(column.name == "id" for column in columns):
         found.setdefault("id", 0)
-    if OTHER_COLUMNS in columns:
-        # The count keeps apart the columns that share a heading, or have none.
-        seen: Counter[str] = Counter()
-        for at in sorted(set(range(len(header))) - set(found.values())):
-            seen[header[at]] += 1
-            found[f"{OTHER_COLUMNS.name}{seen[header[at]]}:{header[at]}"] = at
-    return found
+    return {name: header[position] for name, position in found.items()}, error
 
 
-def missing_column(header: Sequence[str], column: Column) -> InvalidArgumentError:
+def is_unnamed(heading: str) -> bool:
+    return not heading.strip() or name_key(heading).startswith(name_key(UNNAMED))
+
+
+def missing_column(header: Sequence[str], column: Column) -> str:
     fix = f"name the right one with {column.flag}" if column.flag else "add or rename one"
     wanted = column.name if column.chosen is None else column.chosen
-    return InvalidArgumentError(f"no column {wanted!r} (found: {_listed(header) or 'none'}); {fix}")
+    return f"no column {wanted!r} (found: {_listed(header) or 'none'}); {fix}"
 
 
 def _positions(header: Sequence[str], column: Column, taken: Sequence[int] = ()) -> list[int]:

@@ -1,6 +1,7 @@
 """Reads times and dates, and never guesses a missing part or the order of day and month."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 from enum import StrEnum, auto
@@ -49,6 +50,12 @@ def order_shown(text: str) -> DateOrder | None:
     return DateOrder.DMY if int(found[1]) > 12 else DateOrder.MDY
 
 
+def settled_order(shown: Iterable[DateOrder | None]) -> DateOrder | None:
+    """A column that shows both orders settles nothing."""
+    orders = set(shown) - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
 def is_ambiguous(text: str) -> bool:
     found = _NUMERIC.search(text)
     return found is not None and int(found[1]) != int(found[3]) and max(int(found[1]), int(found[3])) <= 12
@@ -65,8 +72,8 @@ def cell_time(value: object, order: DateOrder | None = None) -> datetime | None:
         raise InvalidArgumentError(f"{text[:_LONGEST]!r} is not {what}; {_FIX}") from None
 
 
-def cell_date(value: object) -> date | None:
-    moment = cell_time(value)
+def cell_date(value: object, order: DateOrder | None = None) -> date | None:
+    moment = cell_time(value, order)
     return moment.date() if moment else None
 
 

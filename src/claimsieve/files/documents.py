@@ -1,48 +1,45 @@
-"""Streams the items of a JSON document: an array, an object that holds one, or an object keyed by id."""
+"""Streams the rows of a JSON document: an array, an object that holds one, or an object keyed by id."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files.columns import Column, name_key, names_required
-from claimsieve.files.lines import NOT_UTF8, ROW_CHARS, TOO_LONG, Lines, undecodable
-from claimsieve.files.objects import Item
+from claimsieve.files.objects import item_rows
 from claimsieve.files.paths import with_chosen_paths
 from claimsieve.files.platform_posts import posts_in, reads_platforms
+from claimsieve.files.rows import Row
+from claimsieve.files.source import NOT_UTF8, ROW_CHARS, TOO_LONG, Source, undecodable
 
-_Event = tuple[str, Any]
-_Keyed = tuple[str | None, object]
+# X's account archive is JSON behind an assignment.
+ARCHIVE_START = re.compile(r"\A\s*window\.YTD\.[\w.]+\s*=")
 
 _CHUNK_BYTES = 2**16
-# An object's layout is judged from this many parser events, so that a large one is never held whole.
-_PREVIEW_EVENTS = 5_000
-_ITEM_EVENTS = 1_000_000
-# A page of X's API is held whole, because the quoted posts come after it. It has at most 500 posts.
-_PAGE_EVENTS = 300_000
-_TELEGRAM_ACCOUNT = {"chats", "left_chats", "personal_information", "profile_pictures", "contacts"}
-_ITEMS, _ANY_KEY = "[]", ".*"
-_TELEGRAM_MESSAGES = ("chats|left_chats", "list", _ITEMS, "messages", _ITEMS)
-_DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# More than a page of X's API has, which must stay whole because the quoted posts come after it.
+_PART_ITEMS = 1_024
+_PART_EVENTS = 1_000_000
+_TELEGRAM_MESSAGES = [[chats, "list", None, "messages"] for chats in ("chats", "left_chats")]
 # yajl fails on half a surrogate pair, or eats the character after it. Group 1 is what to leave alone.
 _HALF_PAIR = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..(?=.{6}|.*\")")
 
 
-def json_items(lines: Lines, columns: Sequence[Column]) -> Iterator[Item]:
-    events = _events(lines)
-    # More than one top-level value is what jq prints.
-    rows = (row for first in events for row in _rows(first, events, columns))
-    return (Item(number, value, key=key) for number, (key, value) in enumerate(rows, 1))
+def read_document(source: Source, columns: Sequence[Column]) -> Iterator[Row]:
+    """A row's line is its position in the document."""
+    arrays: dict[str, None] = {}
+    items = (keyed for part in _parts(_events(source), columns) for keyed in _items(part, columns, arrays))
+    rows = ((key, row) for key, item in items for row in item_rows(0, item, columns))
+    for number, (key, row) in enumerate(rows, 1):
+        yield Row(number, row.source, row.error, {} if key is None else {"id": key})
 
 
 def is_row(value: object, columns: Sequence[Column]) -> bool:
-    if not isinstance(value, dict):
-        return False
-    if reads_platforms(columns) and posts_in(value) is not None:
-        return True
+    """A platform's page of posts counts as a row."""
+    is_page = reads_platforms(columns) and posts_in(value) is not None
+    return is_page or (isinstance(value, dict) and _has_columns(value, columns))
+
+
+def _has_columns(value: dict[str, Any], columns: Sequence[Column]) -> bool:
     keys = [
         key for key, cell in with_chosen_paths(value, columns).items() if not isinstance(cell, list | dict)
     ]
@@ -50,117 +47,102 @@ def is_row(value: object, columns: Sequence[Column]) -> bool:
         return False
     # {"message": "ok", "data": [...]} wraps rows, though "message" is a name for text.
     own = {name_key(column.chosen or column.name) for column in columns if column.required} | {"id"}
-    return not own.isdisjoint(map(name_key, keys)) or not _holders(value, columns)
+    return not own.isdisjoint(map(name_key, keys)) or not _arrays_of_rows(value, columns)
 
 
-def _holders(value: dict[str, object], columns: Sequence[Column]) -> list[str]:
-    """The keys of the arrays that hold rows."""
-
-    def fits(item: object) -> bool:
-        if not isinstance(item, dict):
-            return False
-        return names_required(list(with_chosen_paths(item, columns)), columns) or is_row(item, columns)
-
-    return [key for key, items in value.items() if isinstance(items, list) and any(map(fits, items))]
+def _arrays_of_rows(value: dict[str, Any], columns: Sequence[Column]) -> list[str]:
+    arrays = {key: items for key, items in value.items() if isinstance(items, list)}
+    return [key for key, items in arrays.items() if any(is_row(item, columns) for item in items)]
 
 
-def _rows(first: _Event, events: Iterator[_Event], columns: Sequence[Column]) -> Iterator[_Keyed]:
-    """The rows of one top-level value."""
-    if first[0] != "start_map":
-        return _at(first, events, [_ITEMS] if first[0] == "start_array" else [])
-    span = _span(first, events)
-    seen = list(islice(span, _PREVIEW_EVENTS))
-    preview, is_whole = _build(seen), len(seen) < _PREVIEW_EVENTS
-    are_posts = reads_platforms(columns)
-    if are_posts and not is_whole and "data" in preview and posts_in(preview):
-        seen += islice(span, _PAGE_EVENTS - len(seen))
-        is_whole = len(seen) < _PAGE_EVENTS
-    at = partial(_at, first, chain(seen[1:], events))
-    holders = _holders(preview, columns)
-    if are_posts and "about" in preview and preview.keys() & _TELEGRAM_ACCOUNT:
-        return ((None, message) for _, message in at(_TELEGRAM_MESSAGES))
-    if is_row(preview, columns) and (is_whole or not holders):
-        return at([])
-    if not holders and any(is_row(value, columns) for value in preview.values()):
-        return at([_ANY_KEY])
-    if arrays := [key for key, value in preview.items() if isinstance(value, list)]:
-        holders = holders or [key for key in arrays if preview[key]] or arrays[:1]
-        return _of_one_array(at([_ANY_KEY, _ITEMS]), holders, columns)
-    # No layout fits. This picks the objects whose keys the error will list.
-    return at([_ANY_KEY] if isinstance(next(iter(preview.values()), None), dict) else [])
+def _items(part: Any, columns: Sequence[Column], arrays: dict[str, None]) -> list[tuple[str | None, object]]:
+    """Each with its id, if it is keyed by one. `arrays` collects the keys that rows were found under."""
+    if isinstance(part, list):
+        return [(None, item) for item in part]
+    if isinstance(part, dict) and arrays.keys() & part.keys() and _has_columns(part, columns):
+        raise InvalidArgumentError("a row's long list was taken for the rows; save the file as JSON Lines")
+    if not isinstance(part, dict) or is_row(part, columns):
+        return [(None, part)]
+    keys = _arrays_of_rows(part, columns)
+    if not keys and any(is_row(value, columns) for value in part.values()):
+        return list(part.items())
+    # If nothing has the columns, these are texts, or the objects whose keys the error will list.
+    lists = [key for key, value in part.items() if isinstance(value, list)]
+    if not lists:
+        return list(part.items()) if isinstance(next(iter(part.values()), None), dict) else [(None, part)]
+    keys = keys or [key for key in lists if part[key]]
+    arrays |= dict.fromkeys(keys)
+    if len(arrays) > 1:
+        names = ", ".join(map(repr, arrays))
+        raise InvalidArgumentError(f"more than one array could hold the rows ({names}); keep one in a file")
+    return [(None, item) for key in keys for item in part[key]]
 
 
-def _of_one_array(items: Iterator[_Keyed], holders: list[str], columns: Sequence[Column]) -> Iterator[_Keyed]:
-    """The items of the first holder. Another array of rows may turn up after the preview."""
-    texts = False
-    for key, value in items:
-        if key != holders[0] and (isinstance(value, str) if texts else is_row(value, columns)):
-            holders = list(dict.fromkeys([*holders, str(key)]))
-        if len(holders) > 1:
-            names = ", ".join(map(repr, holders))
-            raise InvalidArgumentError(
-                f"more than one array could hold the rows ({names}); keep one in a file"
-            )
-        if key == holders[0]:
-            texts = isinstance(value, str)
-            yield None, value
+def _parts(events: Iterator[tuple[str, Any]], columns: Sequence[Column]) -> Iterator[Any]:
+    """Builds each top-level value. A large one comes in parts, each with some of the rows in their place.
 
-
-def _at(
-    first: _Event, events: Iterator[_Event], path: Sequence[str], key: str | None = None
-) -> Iterator[_Keyed]:
-    """Streams the values at a path, each with the last key above it. A step is _ITEMS or a pattern for keys.
-
-    `ijson.items` takes only one fixed path, and puts no limit on an item's size.
+    `ijson.items` would need the path to the rows beforehand, and puts no limit on an item's size.
     """
-    if not path:
-        yield key, _build(_span(first, events))
-    elif first[0] == "start_array" and path[0] == _ITEMS:
-        while (event := next(events))[0] != "end_array":
-            yield from _at(event, events, path[1:], key)
-    elif first[0] == "start_map" and path[0] != _ITEMS:
-        while (event := next(events))[0] != "end_map":
-            if re.fullmatch(path[0], event[1], re.DOTALL):
-                yield from _at(next(events), events, path[1:], event[1])
-            else:
-                deque(_span(next(events), events), maxlen=0)
-    else:
-        deque(_span(first, events), maxlen=0)
-
-
-def _span(first: _Event, events: Iterator[_Event]) -> Iterator[_Event]:
-    depth = 0
-    for event in chain([first], events):
-        yield event
-        depth += _DEPTH.get(event[0], 0)
-        if not depth:
-            return
-
-
-def _build(events: Iterable[_Event]) -> Any:
-    from ijson import ObjectBuilder
-
-    builder = ObjectBuilder()
-    for count, event in enumerate(events):
-        if count > _ITEM_EVENTS:
+    # The arrays and objects that are open, and the key of each in the one above it.
+    stack: list[Any] = []
+    keys: list[str | None] = []
+    key, size = None, 0
+    for event, value in events:
+        if (size := size + 1) > _PART_EVENTS:
             raise InvalidArgumentError("one JSON item is too large; the file should be an array of rows")
-        builder.event(*event)
-    return builder.value
+        if event == "map_key":
+            key = value
+            continue
+        if event in ("end_map", "end_array"):
+            value, _ = stack.pop(), keys.pop()
+        else:
+            # A long list of numbers, such as an embedding, holds no rows.
+            if stack and event in ("start_map", "string") and _is_full(stack, keys, columns):
+                yield stack[0]
+                stack, size = [type(container)() for container in stack], 0
+                for outer, inner_key, inner in zip(stack, keys[1:], stack[1:], strict=False):
+                    _add(outer, inner_key, inner)
+            value = {} if event == "start_map" else [] if event == "start_array" else value
+            added_as = _add(stack[-1], key, value) if stack else None
+            if event in ("start_map", "start_array"):
+                stack.append(value)
+                keys.append(added_as)
+        if not stack:
+            yield value
+            size = 0
 
 
-def _events(lines: Lines) -> Iterator[_Event]:
+def _add(container: Any, key: str | None, value: object) -> str | None:
+    if isinstance(container, list):
+        container.append(value)
+        return None
+    container[key] = value
+    return key
+
+
+def _is_full(stack: list[Any], keys: list[str | None], columns: Sequence[Column]) -> bool:
+    """Whether a part should end before the next member of the innermost container."""
+    count = len(stack[-1])
+    if isinstance(stack[0], list):
+        return len(stack) == 1 and count > 0
+    if len(stack) > 2:
+        return count > 0 and keys[1:] in _TELEGRAM_MESSAGES
+    return count > 0 and count % _PART_ITEMS == 0 and not _has_columns(stack[0], columns)
+
+
+def _events(source: Source) -> Iterator[tuple[str, Any]]:
     import ijson
 
-    if not lines.skip_blank():
+    if not any(source.preview()):
         return
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, multiple_values=True)
-    line, pending = lines.number, 0
+    line, pending = 0, 0
     try:
-        while piece := lines.next_piece():
+        for line, piece in source.pieces:
             if undecodable(piece):
                 raise InvalidArgumentError(f"line {line}: {NOT_UTF8}")
-            data = _HALF_PAIR.sub(lambda escape: escape[1] or "\ufffd", piece).encode()
+            data = _HALF_PAIR.sub(lambda escape: escape[1] or "\ufffd", ARCHIVE_START.sub("", piece)).encode()
             for start in range(0, len(data), _CHUNK_BYTES):
                 chunk = data[start : start + _CHUNK_BYTES]
                 parser.send(chunk)
@@ -169,7 +151,6 @@ def _events(lines: Lines) -> Iterator[_Event]:
                     raise InvalidArgumentError(f"line {line}: {TOO_LONG}")
                 yield from events
                 events.clear()
-            line += piece.endswith(("\n", "\r"))
         parser.close()
     except SystemError:
         # How the C parser reports an integer with more digits than Python will convert.

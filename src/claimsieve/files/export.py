@@ -16,7 +16,7 @@ from typing import IO, Any, TextIO, cast
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files.cells import cell_list, guard
-from claimsieve.files.entries import LIST_SEPARATORS, entry_columns
+from claimsieve.files.entries import ENTRY_FIELDS, LIST_SEPARATORS
 from claimsieve.files.formats import stated_format
 from claimsieve.files.workbooks import write_workbook
 from claimsieve.files.writers import CsvWriter, to_plain
@@ -24,7 +24,6 @@ from claimsieve.types import Entry
 
 WRITE_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx")
 
-_FIELDS = [column.name for column in entry_columns()]
 _JOINERS = {"variants": " | ", "tags": ", ", "aliases": " | ", "edited_fields": ", ", "links": " | "}
 
 
@@ -88,13 +87,15 @@ def _write(entries: Iterable[Entry], stream: IO[bytes], format: str) -> None:
             text.write((",\n  " if number else "\n  ") + _json(item))
         text.write("\n]\n")
     elif format == "xlsx":
-        rows = ([_flat(name, item.get(name, "")) for name in _FIELDS] for item in items)
+        rows = ([_flat(name, item.get(name, "")) for name in ENTRY_FIELDS] for item in items)
         # A workbook's cells are typed, so only text that looks guarded needs a guard.
         write_workbook(
-            stream, _FIELDS, ([guard(cell) if cell.startswith("'") else cell for cell in row] for row in rows)
+            stream,
+            ENTRY_FIELDS,
+            ([guard(cell) if cell.startswith("'") else cell for cell in row] for row in rows),
         )
     else:
-        writer = CsvWriter(text, _FIELDS, "\t" if format == "tsv" else ",")
+        writer = CsvWriter(text, ENTRY_FIELDS, "\t" if format == "tsv" else ",")
         for item in items:
             writer.write({name: _flat(name, value) for name, value in item.items()})
 
@@ -111,7 +112,7 @@ def _stored(entry: Entry) -> dict[str, Any]:
 
 def _content(entry: Entry) -> dict[str, Any]:
     item: dict[str, Any] = {
-        name: to_plain(value) for name in _FIELDS if name != "etag" and (value := getattr(entry, name))
+        name: to_plain(value) for name in ENTRY_FIELDS if name != "etag" and (value := getattr(entry, name))
     }
     if entry.fact_checks:
         item["fact_checks"] = [

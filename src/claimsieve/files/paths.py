@@ -62,7 +62,7 @@ def column_at(record: Fields, name: str) -> list[Any]:
     return [values] if len(values) > 1 else values
 
 
-def with_chosen_paths(record: dict[str, Any], columns: Sequence[Column]) -> dict[str, Any]:
+def with_chosen_paths(record: Fields, columns: Sequence[Column]) -> Fields:
     """Adds a key for each dotted path that the user chose, so that it is matched like any column."""
     for column in columns:
         if column.chosen and "." in column.chosen and (found := column_at(record, column.chosen)):

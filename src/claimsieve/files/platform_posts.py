@@ -82,7 +82,9 @@ def _is_notice(value: dict[str, Any]) -> bool:
     """An empty page, a stream's notice, or the stub that stands for replies that were not fetched."""
     if len(value) == 1 and any(isinstance(value.get(key), dict) for key in STREAM_NOTICES):
         return True
-    if value.get("kind") == "more" or ("uri" in value and (value.get("notFound") or value.get("blocked"))):
+    if (value.get("kind") == "more" and "data" in value) or (
+        "uri" in value and (value.get("notFound") or value.get("blocked"))
+    ):
         return True
     if "meta" in value and values_at(value, "meta.result_count") == [0]:
         return True
@@ -119,8 +121,7 @@ def with_platform_fields(rows: Iterator[Row], columns: Sequence[Column]) -> Iter
         if row.error or not (platform := platform_of(tuple(row.source))):
             yield row
             continue
-        if is_left_out(record := unflattened(row.source)):
-            continue
+        record = unflattened(row.source)
         own_id = _BEFORE_ID.sub("", text_at(record, (*platform.id, "id")))
         # Telegram numbers the messages of each chat anew.
         if platform is TELEGRAM and (len(own_id), own_id) <= (len(last_id), last_id):
@@ -150,8 +151,9 @@ def with_platform_fields(rows: Iterator[Row], columns: Sequence[Column]) -> Iter
 def is_left_out(record: Fields) -> bool:
     """Whether it is one of a platform's other events, such as a deletion or a change of a chat's name."""
     platform = platform_of(tuple(record))
-    if platform is None:
+    if platform is None or not (platform.skip or platform.only):
         return False
+    record = unflattened(record)
     return _has(record, platform.skip) or bool(platform.only and not _has(record, platform.only))
 
 

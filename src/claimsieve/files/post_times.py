@@ -6,15 +6,9 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from claimsieve.errors import InvalidArgumentError
+from claimsieve.files import dates
 from claimsieve.files.cells import cell_text
-from claimsieve.files.dates import (
-    AmbiguousDateError,
-    DateOrder,
-    UnknownZoneError,
-    cell_time,
-    is_ambiguous,
-    order_shown,
-)
+from claimsieve.files.dates import DateOrder, order_shown
 from claimsieve.files.rows import Row
 
 log = logging.getLogger(__name__)
@@ -68,23 +62,22 @@ class PostTimes:
 
     def _read(self, text: str, line: int) -> datetime | None:
         try:
-            return cell_time(text, self._order or self._order_for(text))
-        except UnknownZoneError as error:
+            return dates.cell_time(text, self._order or self._order_for(text))
+        except dates.UnknownZoneError as error:
             self._warn_once(error, line, "Times in such a zone are read as UTC.")
             return self._read(text.replace(error.zone, ""), line)
-        except AmbiguousDateError as error:
-            raise AmbiguousDateError(
+        except dates.AmbiguousDateError as error:
+            raise dates.AmbiguousDateError(
                 f"{error}, or give --date-order, since day and month are ambiguous"
             ) from None
 
     def _order_for(self, text: str) -> DateOrder | None:
         shown = order_shown(text)
         self._shown.add(shown)
-        if shown is None and self._other_rows and is_ambiguous(text):
+        if shown is None and self._other_rows and dates.is_ambiguous(text):
             self._shown.update(order_shown(time_text(row)[0]) for row in self._other_rows())
             self._other_rows = None
-        orders = self._shown - {None}
-        return shown or (orders.pop() if len(orders) == 1 else None)
+        return shown or dates.settled_order(self._shown)
 
     def _warn_once(self, error: InvalidArgumentError, line: int, outcome: str) -> None:
         if type(error) not in self._warned:

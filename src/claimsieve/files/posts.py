@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -20,9 +20,9 @@ from claimsieve.files.entries import CLAIM_ALIASES
 from claimsieve.files.paths import column_at, text_at, written_out
 from claimsieve.files.platform_posts import is_platform
 from claimsieve.files.post_times import PostTimes
-from claimsieve.files.reader import read_rows, records
+from claimsieve.files.reader import read_rows, to_record
 from claimsieve.files.rows import Record, Row
-from claimsieve.files.source import Progress
+from claimsieve.files.source import Progress, Warn
 from claimsieve.types import SHARED_LABELS, LabelledText, Link, Pair, Post
 
 log = logging.getLogger(__name__)
@@ -61,10 +61,10 @@ def post_columns(
     author_column: str | None = None,
 ) -> tuple[Column, ...]:
     times = (
-        Column("time", chosen=time_column, flag="--time-column", nested=True),
+        Column("time", chosen=time_column, flag="--time-column"),
         # Apart from `time`, because an export may hold anything under these names.
-        Column("created_at", _TIME_ALIASES, nested=True),
-        Column("time_of_day", ("time", "hour"), nested=True),
+        Column("created_at", _TIME_ALIASES),
+        Column("time_of_day", ("time", "hour")),
     )
     return (
         Column(
@@ -77,11 +77,11 @@ def post_columns(
         ),
         Column("id", _ID_ALIASES, chosen=id_column, flag="--id-column"),
         *(() if time_column == NO_COLUMN else times),
-        Column("author", _AUTHOR_ALIASES, chosen=author_column, flag="--author-column", nested=True),
+        Column("author", _AUTHOR_ALIASES, chosen=author_column, flag="--author-column"),
         Column("language", ("lang",)),
         Column("context"),
         *(Column(label) for label in _EXTRA),
-        Column("links", nested=True),
+        Column("links"),
     )
 
 
@@ -111,7 +111,7 @@ def read_posts(
     format: str | None = None,
     encoding: str | None = None,
     on_progress: Progress | None = None,
-    warn: Callable[[str], None] = log.warning,
+    warn: Warn = log.warning,
 ) -> Iterator[Record[Post]]:
     """`warn` is told of whatever had to be assumed, such as the encoding, once for each kind."""
     columns = post_columns(text_column, id_column, time_column, author_column)
@@ -131,7 +131,7 @@ def read_posts(
     times = None if time_column == NO_COLUMN else PostTimes(other_rows, date_order, warn)
     never_found, cut_short = set(keep), 0
     while row := next(rows, None):
-        [record] = records([row], partial(to_post, times=times))
+        record = to_record(row, partial(to_post, times=times))
         if keep or keep_all:
             record = replace(record, kept=_kept(row, keep, keep_all, never_found))
         cut_short += bool(record.value and _CUT_SHORT.search(record.value.text))
@@ -148,7 +148,7 @@ def _kept(row: Row, keep: Sequence[str], keep_all: bool, never_found: set[str]) 
         if found := column_at(row.source, name):
             never_found.discard(name)
         elif row.format not in ("json", "jsonl") and "." not in name and not row.error:
-            raise missing_column(list(row.source), Column(name, flag="--keep"))
+            raise InvalidArgumentError(missing_column(list(row.source), Column(name, flag="--keep")))
         kept[name] = found[0] if found else None
     return {name: _as_json(value) for name, value in kept.items()}
 
@@ -177,9 +177,8 @@ def read_pairs(
     on_progress: Progress | None = None,
 ) -> Iterator[Record[Pair]]:
     columns = pair_columns(text_column, claim_column, id_column)
-    return records(
-        read_rows(path, columns, format=format, encoding=encoding, on_progress=on_progress), to_pair
-    )
+    rows = read_rows(path, columns, format=format, encoding=encoding, on_progress=on_progress)
+    return (to_record(row, to_pair) for row in rows)
 
 
 def to_post(row: Row, times: PostTimes | None) -> Post:

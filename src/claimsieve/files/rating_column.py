@@ -6,14 +6,12 @@ true claims active, so a column that only might hold them stops the reading.
 
 import logging
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files.cells import cell_text
-from claimsieve.files.columns import OTHER_COLUMNS, Column, name_key, other_headings
-from claimsieve.files.rows import Row
+from claimsieve.files.columns import Column, is_unnamed, name_key
 from claimsieve.folding import folded
 from claimsieve.types import Entry
 
@@ -22,11 +20,10 @@ log = logging.getLogger(__name__)
 NO_RATINGS = "none"
 """Given as the rating column, it says that the file has no ratings."""
 
-_RATING = Column(
+RATING = Column(
     "rating",
     ("verdict", "textual_rating", "review_rating", "ruling", "veracity"),
     flag="--rating-column",
-    nested=True,
 )
 # In order of preference. These hold the ratings only if their values read as such.
 _LABELS = tuple(map(name_key, ("label", "claim_label", "gold_label", "truth", "is_true", "status")))
@@ -47,7 +44,7 @@ _FOREIGN_HEADINGS = (
         "查核結果",
     ),
 )
-_HEADINGS = "|".join(map(name_key, (_RATING.name, *_RATING.aliases, *_FOREIGN_HEADINGS)))
+_HEADINGS = "|".join(map(name_key, (RATING.name, *RATING.aliases, *_FOREIGN_HEADINGS)))
 _RATING_WORD = re.compile(f"(?<![a-z])(?:{_HEADINGS})s?(?![a-z])")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # These say nothing without their heading: under "is_fake", true means that the claim is false.
@@ -67,8 +64,6 @@ _VALUES_SHOWN = 3
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
-    name: str
-    """Its name in a row's values."""
     heading: str
     cells: list[str]
     """Those that are filled. A list or an object counts as the values inside it."""
@@ -96,44 +91,34 @@ class _Candidate:
 
     def __str__(self) -> str:
         shown = list(dict.fromkeys(self.ratings + self.cells))[:_VALUES_SHOWN]
-        column = f"the column {self.heading[:60]!r}" if self.heading.strip() else "a column with no heading"
+        column = (
+            "a column with no heading" if is_unnamed(self.heading) else f"the column {self.heading[:60]!r}"
+        )
         return f"{column} ({', '.join(repr(cell[:40]) for cell in shown)})"
 
 
-def rating_columns(chosen: str | None) -> tuple[Column, ...]:
-    """The columns to read for `find_ratings`. `chosen` is the user's choice."""
-    if chosen is not None and chosen.casefold() == NO_RATINGS:
-        return (OTHER_COLUMNS,)
-    return replace(_RATING, chosen=chosen), OTHER_COLUMNS
-
-
-def find_ratings(rows: Sequence[Row], chosen: str | None, is_rating: Callable[[str], bool]) -> str:
-    """The name under which the rows hold their ratings, or "" if they have none.
+def find_ratings(others: Mapping[str, list[object]], is_rating: Callable[[str], bool]) -> str | None:
+    """Which of the columns with no known name holds the ratings, if any. `others` has their filled cells.
 
     `is_rating` says whether a text is one of the usual ratings.
     """
-    if chosen is not None:
-        return "" if chosen.casefold() == NO_RATINGS else _RATING.name
-    if any(cell for row in rows for cell in _leaves(row.values.get(_RATING.name))):
-        return _RATING.name
-    candidates = _candidates(rows, is_rating)
-    labels = (found for key in _LABELS for found in candidates.values() if name_key(found.heading) == key)
-    label = next(labels, None)
-    possible = [found for found in candidates.values() if found.possible]
+    candidates = [_candidate(heading, values, is_rating) for heading, values in others.items()]
+    label = next((found for key in _LABELS for found in candidates if name_key(found.heading) == key), None)
+    possible = [found for found in candidates if found.possible]
     # Beside a column that is named as the ratings, others such as "rating date" or "archived" are no rivals.
     possible = [found for found in possible if found.certain and found.named_as_rating] or possible
     certain = [found for found in possible if found.certain]
     if label and label in possible and not label.nested and certain in ([], [label]):
-        return label.name
+        return label.heading
     if len(possible) == len(certain) == 1:
         log.warning("Reading the ratings from %s", certain[0])
-        return certain[0].name
+        return certain[0].heading
     if possible:
         raise InvalidArgumentError(
             f"{' or '.join(map(str, possible))} may hold the claims' ratings. Name the rating column with "
-            f"{_RATING.flag}, or give {NO_RATINGS!r} there if every claim in the file is false"
+            f"{RATING.flag}, or give {NO_RATINGS!r} there if every claim in the file is false"
         )
-    return ""
+    return None
 
 
 def lacks_ratings(entries: Iterable[Entry]) -> bool:
@@ -141,19 +126,11 @@ def lacks_ratings(entries: Iterable[Entry]) -> bool:
     return not any(entry.state or any(check.rating for check in entry.fact_checks) for entry in entries)
 
 
-def _candidates(rows: Sequence[Row], is_rating: Callable[[str], bool]) -> dict[str, _Candidate]:
-    columns = defaultdict(list)
-    for row in rows:
-        for name, value in row.values.items():
-            columns[name].append(value)
-    headings = other_headings(columns)
-    candidates = {}
-    for name, heading in headings.items():
-        cells = [cell for value in columns[name] for cell in _leaves(value) if cell]
-        ratings = set(filter(is_rating, set(cells)))
-        nested = any(isinstance(value, list | dict) for value in columns[name])
-        candidates[name] = _Candidate(name, heading, cells, [c for c in cells if c in ratings], nested)
-    return candidates
+def _candidate(heading: str, values: list[object], is_rating: Callable[[str], bool]) -> _Candidate:
+    cells = [cell for value in values for cell in _leaves(value) if cell]
+    ratings = set(filter(is_rating, set(cells)))
+    nested = any(isinstance(value, list | dict) for value in values)
+    return _Candidate(heading, cells, [cell for cell in cells if cell in ratings], nested)
 
 
 def _leaves(value: object) -> Iterator[str]:

@@ -1,21 +1,19 @@
 """Reads published fact-checks: schema.org ClaimReview, and responses of Google's Fact Check API."""
 
 import html
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
-from html.parser import HTMLParser
 from typing import Any
 
 from claimsieve import limits
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.files.cells import cell_text
-from claimsieve.files.dates import DateOrder, cell_time
-from claimsieve.files.lines import NOT_UTF8, marked_encoding
+from claimsieve.files.dates import DateOrder, cell_date
 from claimsieve.files.rows import Record
+from claimsieve.files.source import Source
 from claimsieve.identifiers import is_web_address, language_tag
 from claimsieve.types import Entry, FactCheck
 
@@ -29,50 +27,30 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def holds_reviews(head: str) -> bool:
-    return bool(_PAGE.match(head) or (head.lstrip()[:1] in ("{", "[") and _REVIEWS.search(head)))
+def holds_reviews(start: str) -> bool:
+    return bool(_PAGE.match(start) or (start.startswith(("{", "[")) and _REVIEWS.search(start)))
 
 
-def read_reviews(stream: io.BufferedReader, encoding: str | None) -> Iterator[Record[Entry]]:
+def read_reviews(source: Source) -> Iterator[Record[Entry]]:
     """A record's line is its position among the fact-checks."""
-    data = stream.read(_DOCUMENT_BYTES + 1)
+    data = source.stream.read(_DOCUMENT_BYTES + 1)
     if len(data) > _DOCUMENT_BYTES:
         raise InvalidArgumentError(f"has more than {_DOCUMENT_BYTES // 2**20:,} MiB; split it")
-    try:
-        text = data.decode(encoding or marked_encoding(data) or "utf-8").removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        raise InvalidArgumentError(NOT_UTF8) from None
-    in_page = text.lstrip().startswith("<")
-    number = 0
-    for source in _Scripts(text).found if in_page else [text]:
-        for number, entry in enumerate(_entries(list(_values(source))), number + 1):  # noqa: B020
-            yield Record(number, "", entry if entry.claim else None, "" if entry.claim else "has no claim")
-    if not number:
+    text = data.decode(source.encoding or "utf-8")
+    documents = _scripts(text) if source.start.startswith("<") else [text]
+    entries = [entry for document in documents for entry in _entries(list(_values(document)))]
+    if not entries:
         raise InvalidArgumentError("has no ClaimReview")
+    for number, entry in enumerate(entries, 1):
+        yield Record(number, "", entry if entry.claim else None, "" if entry.claim else "has no claim")
 
 
-class _Scripts(HTMLParser):
-    def __init__(self, page: str) -> None:
-        super().__init__()
-        self._inside = False
-        self._scripts: list[str] = []
-        self.feed(page)
-        self.close()
-        if self._inside:
-            raise InvalidArgumentError("ends inside a script tag; save the page again")
-        # A page's other scripts are no concern of ours, even if they are broken.
-        self.found = [script for script in self._scripts if "claimreview" in script.lower()]
+def _scripts(page: str) -> list[str]:
+    from selectolax.lexbor import LexborHTMLParser
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._inside = tag == "script" and "ld+json" in (dict(attrs).get("type") or "").lower()
-        self._scripts += [""] if self._inside else []
-
-    def handle_endtag(self, tag: str) -> None:
-        self._inside = False
-
-    def handle_data(self, data: str) -> None:
-        if self._inside:
-            self._scripts[-1] += data
+    scripts = (node.text() for node in LexborHTMLParser(page).css('script[type*="ld+json" i]'))
+    # A page's other scripts are no concern of ours, even if they are broken.
+    return [script for script in scripts if "claimreview" in script.lower()]
 
 
 def _values(text: str) -> Iterator[object]:
@@ -204,6 +182,5 @@ def _text(value: object, *keys: str, unescape: bool = True) -> str:
 def review_day(value: object, order: DateOrder | None = None) -> date | None:
     # One publisher's odd date is no reason to refuse a whole feed.
     with suppress(InvalidArgumentError):
-        moment = cell_time(_text(value), order)
-        return moment.date() if moment else None
+        return cell_date(_text(value), order)
     return None

@@ -13,11 +13,12 @@ T = TypeVar("T")
 class Row(NamedTuple):
     # The line on which it starts, the row of a sheet, or the item of a JSON document.
     line: int
-    # By Column.name. A column that the file lacks is left out.
-    values: Mapping[str, object]
+    # The whole row, under the file's own headings.
+    source: Mapping[str, object]
     error: str = ""
-    # The whole row, under the file's own names.
-    source: Mapping[str, object] = {}
+    # By Column.name: the wanted columns' values, and their headings. One that the file lacks is left out.
+    values: Mapping[str, object] = {}
+    headings: Mapping[str, str] = {}
     # Its position among the non-empty data rows, from 1.
     number: int = 0
     format: str = ""
@@ -28,6 +29,10 @@ class Row(NamedTuple):
 
     def text(self, name: str) -> str:
         return self.read(name, cell_text)
+
+    def plain(self, name: str) -> str:
+        """For a column in which other tools may put a list or an object, which then counts as empty."""
+        return "" if isinstance(self.values.get(name), list | dict) else self.text(name).strip()
 
     def read(self, name: str, convert: Callable[[object], T]) -> T:
         """Convert one cell, so that an error names its column."""

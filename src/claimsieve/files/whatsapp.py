@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from claimsieve.files.lines import ROW_CHARS, TOO_LONG, Lines, line_error
-from claimsieve.files.objects import Item
+from claimsieve.files.columns import Column
+from claimsieve.files.rows import Row
+from claimsieve.files.source import ROW_CHARS, Source, line_error
 
 # Android writes `05/03/24, 11:25 - Pat: text` and iOS `[05/03/24, 11:25:07] Pat: text`.
 # The date and time follow the phone's locale.
@@ -23,24 +24,28 @@ def is_chat(head: Sequence[str]) -> bool:
     return bool(stamps and stamps[0]) and any(stamp and stamp["author"] for stamp in stamps)
 
 
-def chat_messages(lines: Lines) -> Iterator[Item]:
+def read_chat(source: Source, columns: Sequence[Column]) -> Iterator[Row]:
+    start, message = 0, ""
+    for number, line in source.lines():
+        if _STAMP.match(line) or not message.strip():
+            yield from _message_rows(start, message)
+            start, message = number, line
+        elif len(message) < ROW_CHARS:
+            message += line
+    yield from _message_rows(start, message)
+
+
+def _message_rows(line: int, message: str) -> Iterator[Row]:
     """Leaves out notices such as "Pat joined", which have no author."""
-    while first := lines.skip_blank():
-        number, stamp, error = lines.number, _STAMP.match(first), line_error(first)
-        text = first[stamp.end() :] if stamp else first
-        lines.skip()
-        while (line := lines.peek()) and not _STAMP.match(line):
-            error = error or line_error(line) or (TOO_LONG if len(text) > ROW_CHARS else "")
-            text += "" if error else line
-            lines.skip()
-        if not stamp:
-            yield Item(number, None, "the line does not start with a date and time, as a message does")
-        elif stamp["author"]:
-            half = _HALF_DAY.search(stamp["before"] + stamp["after"])
-            clock = stamp["clock"].replace(".", ":") + (f" {half[1]}m" if half else "")
-            message = {
-                "text": _NOT_WRITTEN.sub("", re.sub("\r\n?", "\n", text)).strip(),
-                "author": " ".join(stamp["author"].strip("~\u200e\u202a\u202c").split()),
-                "date": f"{stamp['date'].replace(' ', '')} {clock}",
-            }
-            yield Item(number, message, error)
+    stamp = _STAMP.match(message)
+    if stamp and stamp["author"]:
+        half = _HALF_DAY.search(stamp["before"] + stamp["after"])
+        clock = stamp["clock"].replace(".", ":") + (f" {half[1]}m" if half else "")
+        fields = {
+            "text": _NOT_WRITTEN.sub("", re.sub("\r\n?", "\n", message[stamp.end() :])).strip(),
+            "author": " ".join(stamp["author"].strip("~\u200e\u202a\u202c").split()),
+            "date": f"{stamp['date'].replace(' ', '')} {clock}",
+        }
+        yield Row(line, fields, line_error(message))
+    elif not stamp and message.strip():
+        yield Row(line, {}, "the line does not start with a date and time, as a message does")

@@ -26,8 +26,8 @@ def read_bank(
     titles = defaultdict(list)
     column = Column("title", chosen=variant_column, flag="--variant-column")
     for row in read_rows(path, (*entry_columns(), column)):
-        if any(map(str.isalnum, row.text("title"))):
-            titles[entry_id(Entry(row.text("id"), row.text("claim")))].append(row.text("title"))
+        if any(map(str.isalnum, row.plain("title"))):
+            titles[entry_id(Entry(row.text("id"), row.text("claim")))].append(row.plain("title"))
     return [replace(entry, variants=(*entry.variants, *titles[entry.id])) for entry in entries]
 
 
