@@ -22,6 +22,11 @@ _OPINION = r"I (?:do not |don['’]t )?(?:think|believe|know|mean)\b"
 _ABOUT_THE_SPEAKER = re.compile(
     rf"(?:(?!\b(?:said|says|told|wrote|tweeted)\b)[^.:])*?\b(?!{_OPINION})(?:I(?= |['’])|my\b|me\b)"
 )
+# A word that cannot be a clause's verb, as far as its spelling shows, and that opens no quotation.
+_NO_VERB = (
+    r"(?!(?:is|are|was|were|has|have|had|will|would|can|could|do|does|did|said|says)\b|\w+ed (?!by|to))"
+    r"[^\s\"“]+"
+)
 _FORMS = {
     "a correction": (
         rf"^{_ARTICLE}?(?:{FORGED}|old|unrelated)(?: [\w-]+){{0,2}} (?:{MEDIUM}|{DOCUMENT})\b",
@@ -34,18 +39,29 @@ _FORMS = {
         rf"^{_ARTICLE}?(?:[\w-]+ ){{0,2}}?(?:{_PICTURE}|(?-i:posts?|Posts|[Mm]essages?|[Pp]ublications?))\b"
         r"(?!-| gam| call| conferenc)",
         rf"^{_ARTICLE}(?:[\w-]+ )?(?:{MEDIUM}|{DOCUMENT}|graphs?) (?:\(|(?:where|in which)\b)",
-        rf"^(?:{_ARTICLE}?(?:\w+ ){{1,2}}of|this is (?:an?|the)) (?:\w+ )?{_PICTURE}\b",
-        rf"\b(?:this|these) {_PICTURE} (?:show|depict)|\bcaptions?\b",
+        rf"^{_ARTICLE}?(?:\w+ ){{1,2}}of (?:\w+ )?{_PICTURE}\b",
+        r"\bcaptions?\b",
+        # It only passes on what its subject says: "A leaflet stating ...", "A man claims ...".
+        rf"^(?:{_NO_VERB} ){{1,20}}?(?<! by )(?<! for )(?:claim|stat|say|indicat|alleg|assert|announc)ing\b",
+        rf"^an? (?:{_NO_VERB} ){{1,10}}?(?:claims|says|states|alleges)\b",
+        # A noun with a clause that describes it, and no verb of its own: "A graph that links ...".
+        rf"^an? (?:[\w-]+ that|(?:{_NO_VERB} ){{1,8}}?(?:where|in which))\b",
+        # It points at something that only the fact-check shows: "This is a market in China".
+        r"^(?:this is|these are|in (?:this|these))\b",
+        rf"\b(?:this|these|viral) (?:[\w-]+ )?(?:{MEDIUM}|link)\b",
         # The fact-checker's voice: it names the claim as a claim, doubts it, or tells how it spread.
         r"(?:^|\b(?:an?|the|\w+['’]s) )claims?\b",
         rf"^{_ARTICLE}?(?:supposed|alleged)\b|\bpurport(?:s|ing)?\b|^{_ARTICLE}?purported\b",
         r"^(?:\S+ ){0,3}(?:on |via )(?:social media|whatsapp)\b|^(?:\S+ ){0,3}\w+s claiming\b",
         r"\b(?:been|being|is|are) shared\b|\b(?:shared|viewed) (?:\w+ ){0,3}times\b",
-        r"\bcirculat(?:es?|ed|ing) (?:on|via|online)\b",
+        r"\bcirculat(?:es?|ed) (?:on|via|online)\b|\b(?:circulating|being circulated)\b",
+        r"(?<! is)(?<! was)(?<! are)(?<! were) (?:supposed|alleged|purported)ly (?:from|\w+e[dn] by)\b",
         r"\b(?:is|are|was|went|goes|gone) viral\b|, viral (?:on|in|during)\b",
     ),
     "a fragment": (
         rf"^{_ARTICLE}?(?:\w+ ){{0,2}}(?:claims|allegations|rumou?rs|myths) (?:about|on|regarding)\b",
+        # It names a text and has no verb: "Map of the spread of the virus".
+        rf"^{_ARTICLE}?(?:\w+ ){{0,2}}(?:{MEDIUM}|{DOCUMENT}) (?:about|of|on|from|by)(?: {_NO_VERB})+$",
     ),
     # "I never raised taxes" is false only in one person's mouth.
     _UNNAMED_SUBJECT: (rf"^(?!{_OPINION})(?:I|my|he|she|his|her)(?:['’]\w+)? (?-i:[a-z])",),
