@@ -257,6 +257,12 @@ async def test_a_dry_run_finds_an_id_that_is_merged_into_another_entry(editor) -
         await import_all(editor, replace(FLAT_EARTH, aliases=("old",)), validate_only=True)
 
 
+async def test_a_dry_run_finds_two_rows_with_one_alias(editor) -> None:
+    rows = (replace(entry, aliases=("old",)) for entry in (AUTISM, FLAT_EARTH))
+    with pytest.raises(FailedPreconditionError, match="two entries"):
+        await import_all(editor, *rows, validate_only=True)
+
+
 async def test_a_dry_run_is_refused_to_a_caller_who_may_not_make_the_change(editor) -> None:
     await import_all(editor, AUTISM)
     caller.current.set(caller.Caller("editor", drafts_only=True))

@@ -34,6 +34,7 @@ SAVED = {
     "pipes.csv": "id|text\n7|Yes, café\n007|No\n",
     "declared.csv": "sep=;\nid;text\n7;Yes, café\n007;No\n",
     "title.csv": 'Posts, May\n\nid,text\n7,"Yes, café"\n007,No\n',
+    "comma-in-title.csv": "Export, title\nid;text\n7;Yes, café\n007;No\n",
     "gaps.csv": ',,,\n,id,text,\n,7,"Yes, café",\n,,,\n\n,007,No,\n',
     "trailing.csv": 'id,text\n7,"Yes, café",\n007,No,\n',
     "padded.csv": 'id, text\n7, "Yes, café"\n007, No\n',

@@ -153,6 +153,12 @@ def test_an_imports_preview_counts_the_states_and_names_what_it_left_out(browser
         assert expected in preview
 
 
+def test_an_imports_encoding_can_be_named(browser: Browser) -> None:
+    upload = ("bank.csv", "claim\nСовы очень мудрые птицы.\n".encode("cp1251"))
+    assert "the field “encoding”" in browser.submit("/bank/import", upload).text
+    assert "Совы очень мудрые" in browser.submit("/bank/import", upload, encoding="cp1251").text
+
+
 def test_an_import_is_previewed_again_if_the_bank_has_changed(browser: Browser) -> None:
     preview = browser.submit("/bank/import", ("bank.csv", b"claim\nOwls are wise.\n"))
     browser.submit("/bank/new", claim="Bulls hate red.")

@@ -61,9 +61,9 @@ def _splits(start: list[str], separators: str) -> Iterator[tuple[int, str, list[
 def _dialect(start: list[str], separators: str, columns: Sequence[Column]) -> tuple[str, bool]:
     """The separator that makes a line most like a header, and whether spaces pad it, as in "id, text"."""
 
-    def merit(split: tuple[int, str, list[str]]) -> tuple[bool, int, int, int]:
+    def merit(split: tuple[int, str, list[str]]) -> tuple[int, ...]:
         at, _, cells = split
-        return len(cells) > 1, len(named(cells, columns)), -at, len(cells)
+        return len(cells) > 1, names_required(cells, columns), len(named(cells, columns)), -at, len(cells)
 
     if not start:
         return separators[0], False
@@ -87,10 +87,8 @@ def _split(lines: Lines, separator: str, padded: bool, width: int) -> Iterator[C
             if quoted and not is_bare and not (more and width and any(quoted[width:])):
                 cells, error = quoted, error or next(filter(None, map(line_error, more)), "")
                 list(islice(lines, count - 1))
-            elif not is_bare and (more or line.count('"') % 2):
-                error = _UNCLOSED
             elif not is_bare:
-                cells = _split_loosely(line, separator, padded)
+                error = _UNCLOSED
         yield number, cells, error
 
 
@@ -101,7 +99,8 @@ def _split_quoted(line: str, lines: Lines, separator: str, padded: bool) -> tupl
     try:
         return next(reader), reader.line_num
     except csv.Error:
-        return [], 1
+        pairs_up = reader.line_num == 1 and line.count('"') % 2 == 0
+        return _split_loosely(line, separator, padded) if pairs_up else [], 1
 
 
 def _split_loosely(line: str, separator: str, padded: bool) -> list[str]:

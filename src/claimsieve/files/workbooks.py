@@ -4,7 +4,6 @@ Calamine reads XLSX too, but holds a sheet in memory with all its empty cells, a
 """
 
 import io
-import logging
 import re
 import warnings
 import zipfile
@@ -22,8 +21,6 @@ from claimsieve.files.columns import Column
 from claimsieve.files.rows import Row
 from claimsieve.files.source import Source
 from claimsieve.files.tables import Cells, filled, find_header, table_rows
-
-log = logging.getLogger(__name__)
 
 _Sheets = Iterator[tuple[str, Iterable[Sequence[object]]]]
 
@@ -52,9 +49,9 @@ def read_workbook(source: Source, columns: Sequence[Column]) -> Iterator[Row]:
             # If no sheet has the columns, the error lists those of the widest.
             _, title, header, rows = max(tables, key=lambda table: (table[0], table[0] or filled(table[2])))
             if others := [repr(other) for found, other, _, _ in tables if found and other != title]:
-                log.warning("Reading only the sheet %r, not %s", title, ", ".join(others))
+                source.warn(f"Reading only the sheet {title!r}, not {', '.join(others)}")
             yield from table_rows(header, rows, columns)
-        except _DAMAGE as error:
+        except (*_DAMAGE, OSError) as error:
             raise InvalidArgumentError(
                 f"is not a readable XLSX, XLS or ODS workbook ({error}); save it again as .xlsx or CSV UTF-8"
             ) from None

@@ -28,10 +28,10 @@ async def preview_import(visit: Known) -> Response:
         if visit.text("starter"):
             entries = load_entries(STARTER)
         else:
-            columns = {name: visit.text(name) or None for name in ("claim_column", "rating_column")}
+            given = {name: visit.text(name) or None for name in ("claim_column", "rating_column", "encoding")}
             with visit.uploaded() as (path, _):
                 skip = bool(visit.text("skip_bad_rows"))
-                loaded = load_file(path, skip_bad_rows=skip, for_import=True, **columns)
+                loaded = load_file(path, skip_bad_rows=skip, for_import=True, **given)
             entries = loaded.entries
             visit.session.notices += loaded.notices
         hold_as = cell_choice(State, visit.text("hold_as"))
