@@ -32,3 +32,15 @@ def test_it_returns_just_the_allowed_rows_when_they_are_few(index):
     assert {frozenset(rows) for rows in index.nearest(QUERIES, 16, allowed)} == {
         frozenset(np.flatnonzero(allowed))
     }
+
+
+def test_each_query_of_a_batch_gets_the_nearest_of_its_own_rows():
+    rows = VECTORS[:200]
+    exact = DenseIndex.build(rows[:190]).extended(rows[190:])
+    shared = [np.random.default_rng(0).random(len(rows)) < share for share in (1, 0.9, 0.3, 0.02, 0)]
+    masks = shared * (len(QUERIES) // len(shared))
+    expected = [
+        [row for row in np.argsort(-rows @ query) if mask[row]][:8]
+        for query, mask in zip(QUERIES, masks, strict=True)
+    ]
+    assert [found.tolist() for found in exact.nearest_each(QUERIES, 8, masks)] == expected

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from claimsieve import calls
+from claimsieve.models.embedder import Embedder
 from claimsieve.types import Candidate, Entry, FactCheck, Query, RetrievalMethod, State
 from claimsieve_retriever.places import MOST_ENTRIES
 from claimsieve_retriever.retriever import Retriever
@@ -208,3 +209,13 @@ async def test_a_link_finds_the_entry_that_lists_its_page(
     entry = replace(AUTISM, links=links, fact_checks=(FactCheck(url=links[1]),))
     matches = await search(retriever_of([entry, MOON]), Query("", page=page), relevant_only=True, **options)
     assert [match.page_role for match in matches] == roles
+
+
+async def test_posts_of_different_days_are_embedded_together(retriever_of: RetrieverOf, monkeypatch) -> None:
+    retriever = retriever_of([replace(AUTISM, false_from=date(2020, 3, 2)), MOON])
+    await search(retriever, SPREADING)
+    batches, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, texts: batches.append(texts) or embed(self, texts))
+    queries = tuple(Query(SPREADING, datetime(2020, 3, day, tzinfo=UTC)) for day in (1, 2))
+    rankings = (await retriever.retrieve(calls.RetrieveRequest(queries))).rankings
+    assert ([len(ranking.matches) for ranking in rankings], len(batches)) == ([1, 2], 1)

@@ -10,19 +10,20 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimsieve.errors import UnavailableError
-from claimsieve.models.embedder import Embedder, Embedding, unit_rows
+from claimsieve.models.embedder import Embedder, Embedding
 from claimsieve.models.runtime import Floats
 from claimsieve_retriever.vector_store import VectorStore
 
 log = logging.getLogger(__name__)
 
 _TEXTS_A_WRITE = 512
-# About 35 kB a claim, so 140 MB.
-_CLAIMS_IN_MEMORY = 4_096
+# About 9 kB a wording, so 140 MB.
+_CLAIMS_IN_MEMORY = 16_384
 # The multilingual embedder is a second one in the process, and beside it reading a claim costs little.
-_MULTILINGUAL_CLAIMS_IN_MEMORY = 1_024
+_MULTILINGUAL_CLAIMS_IN_MEMORY = 4_096
 _PROGRESS_SECONDS = 3
 _COUNT_BYTES = 4
 # Part of the file's name. Raise it when the same model and text come to be stored differently.
@@ -77,7 +78,7 @@ class ClaimVectors:
             found.update({by_key[key]: np.frombuffer(vector, np.float32) for key, vector in stored.items()})
         return found
 
-    def _read_tokens(self, text: str) -> Floats:
+    def _read_tokens(self, text: str) -> NDArray[np.int8]:
         """Token vectors are read only when a search needs them, so damage to them is repaired here."""
         key = _key(text)
         packed = self._store.read("tokens", [key]).get(key)
@@ -104,7 +105,6 @@ def _pack_tokens(tokens: Floats) -> bytes:
     return len(tokens).to_bytes(_COUNT_BYTES) + bytes(scaled.astype(np.int8).tobytes())
 
 
-def _unpack_tokens(packed: bytes) -> Floats:
+def _unpack_tokens(packed: bytes) -> NDArray[np.int8]:
     count = int.from_bytes(packed[:_COUNT_BYTES])
-    values = np.frombuffer(packed, np.int8, offset=_COUNT_BYTES)
-    return unit_rows(values.reshape(count, -1).astype(np.float32))
+    return np.frombuffer(packed, np.int8, offset=_COUNT_BYTES).reshape(count, -1)

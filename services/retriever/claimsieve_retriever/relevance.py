@@ -32,7 +32,8 @@ def own_relevance(measures: Mapping[str, Floats], blend: Blend) -> Floats:
 
 
 def _weighted(measures: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
-    return np.array(list(weights.values()), np.float32) @ np.stack([measures[name] for name in weights])
+    total: Floats = np.sum([np.float32(weight) * measures[name] for name, weight in weights.items()], axis=0)
+    return total
 
 
 def squashed_bm25(scores: Floats) -> Floats:

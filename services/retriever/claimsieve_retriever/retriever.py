@@ -20,10 +20,10 @@ from claimsieve.text import SUPPORTED_LANGUAGES
 from claimsieve.types import Audience, BankVersion, Caveat, Query, Ranking, Reason
 from claimsieve_retriever.catalog import Catalog, FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
-from claimsieve_retriever.index.bank_index import BankIndex, Layer, in_languages
+from claimsieve_retriever.index.bank_index import BankIndex, Layer, days_of, in_languages
 from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.multilingual import Multilingual
-from claimsieve_retriever.search import linked, rows_out_of_period
+from claimsieve_retriever.search import linked
 from claimsieve_retriever.searcher import Searcher
 
 Queries = Mapping[int, Query]
@@ -153,11 +153,9 @@ def _with_linked(
     """A ranking for every query, in which the entries that list its page come first."""
     rankings = [found.get(position, _NOTHING) for position in range(len(request.queries))]
     links = {position: query for position, query in enumerate(request.queries) if query.page}
-    for position, excluded in rows_out_of_period(links, layers, request.audience).items():
-        page = links[position].page
-        listing = (
-            entry for layer, rows in zip(layers, excluded, strict=True) for entry in linked(layer, page, rows)
-        )
+    days = days_of((query.time for query in links.values()), layers, request.audience)
+    for (position, query), day in zip(links.items(), days, strict=True):
+        listing = (entry for layer in layers for entry in linked(layer, query.page, day))
         rankings[position] = Ranking((*listing, *rankings[position].matches))
     return rankings
 

@@ -1,6 +1,5 @@
 """Searches layers of a bank with one embedder: embeds the queries, ranks, and caches the rankings."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,19 +11,17 @@ from claimsieve.cache import AnswerCache
 from claimsieve.models.embedder import Embedder, Embedding
 from claimsieve.text import has_content, sentence_spans
 from claimsieve.types import Query, Ranking, RetrievalMethod
-from claimsieve_retriever.index.bank_index import BankIndex, Layer
+from claimsieve_retriever.index.bank_index import BankIndex, Layer, days_of
 from claimsieve_retriever.places import CLEARLY_RELEVANT
 from claimsieve_retriever.relevance import DEFAULT_BLEND
-from claimsieve_retriever.search import Search, SearchText, rows_out_of_period
-
-Rows = tuple[int, ...]
+from claimsieve_retriever.search import Search
+from claimsieve_retriever.shortlist import SearchText
 
 # Bounds the token vectors in memory: a passage's take up to 150 kB.
 _QUERIES_AT_ONCE = 512
 # Up to here a search takes a millisecond or two, of which handing it to a thread would be a good part.
 _INLINE_QUERIES = 4
 _INLINE_ROWS = 5_000
-_ENTRIES_A_SENTENCE = 2
 
 
 class Searcher:
@@ -32,6 +29,8 @@ class Searcher:
         self.embedder = embedder
         self.recipe = embedder.model.recipe
         self._blend = self.recipe.manifest.blend or DEFAULT_BLEND
+        # A few words come near many entries by chance, so a sentence adds only the clearly relevant ones.
+        self._sentence_blend = self._blend.model_copy(update={"cutoff": CLEARLY_RELEVANT})
         self._cache: AnswerCache[Ranking] = AnswerCache(cache_size)
 
     async def rank(
@@ -48,25 +47,24 @@ class Searcher:
         blend = self._blend
         if request.no_cutoff:
             blend = blend.model_copy(update={"cutoff": 0, "dense_floor": -1})
-        groups: dict[tuple[Rows, ...], list[int]] = defaultdict(list)
-        for position, rows in rows_out_of_period(queries if layers else {}, layers, request.audience).items():
-            groups[rows].append(position)
-        rankings: dict[int, Ranking] = {}
-        for excluded, positions in groups.items():
-            searches = [
-                Search(_less(layer, rows), index.marks, method, top_k, request.relevant_only, blend)
-                for layer, rows in zip(layers, excluded, strict=True)
-            ]
-            texts = [SearchText(queries[at].text, queries[at].languages) for at in positions]
-            # A full ranking is large, and seldom asked for twice.
-            if request.relevant_only:
-                choice = request.audience, request.no_cutoff, request.tags, request.entry_ids, method, top_k
-                scope = index.serial, layers_key, excluded, choice
-                found = await self._cache.answer(texts, scope, partial(self._by_sentence_too, searches))
-            else:
-                found = await self._search(searches, texts)
-            rankings.update(zip(positions, found, strict=True))
-        return rankings
+        if not layers or not queries:
+            return {}
+        searches = [
+            Search(layer, index.marks, method, top_k, request.relevant_only, blend) for layer in layers
+        ]
+        days = days_of((query.time for query in queries.values()), layers, request.audience)
+        texts = [
+            SearchText(query.text, query.languages, day)
+            for query, day in zip(queries.values(), days, strict=True)
+        ]
+        # A full ranking is large, and seldom asked for twice.
+        if request.relevant_only:
+            choice = request.audience, request.no_cutoff, request.tags, request.entry_ids, method, top_k
+            scope = index.serial, layers_key, choice
+            found = await self._cache.answer(texts, scope, partial(self._by_sentence_too, searches))
+        else:
+            found = await self._search(searches, texts)
+        return dict(zip(queries, found, strict=True))
 
     async def embed(self, texts: Sequence[str]) -> calls.EmbedResponse:
         vectors = []
@@ -88,7 +86,7 @@ class Searcher:
         split = [
             _sentences(text) if ranking.matches else [] for text, ranking in zip(texts, rankings, strict=True)
         ]
-        narrow = [replace(search, top_k=_ENTRIES_A_SENTENCE) for search in searches]
+        narrow = [replace(search, blend=self._sentence_blend) for search in searches]
         found = iter(await self._search(narrow, list(chain.from_iterable(split))))
         return [
             _joined(ranking, [next(found) for _ in sentences])
@@ -120,24 +118,13 @@ def _sentences(whole: SearchText) -> list[SearchText]:
 
 
 def _joined(whole: Ranking, by_sentence: Sequence[Ranking]) -> Ranking:
-    """A few words come near many entries by chance, so a sentence adds only the clearly relevant ones.
-
-    A shadow entry's match does not count towards searching the active entries by sentence.
-    """
+    """A shadow entry's match does not count towards searching the active entries by sentence."""
     best = {(candidate.id, candidate.shadow): candidate for candidate in whole.matches}
     matched_layers = {candidate.shadow for candidate in whole.matches}
     for candidate in (candidate for ranking in by_sentence for candidate in ranking.matches):
         key = candidate.id, candidate.shadow
         if known := best.get(key):
             best[key] = replace(known, relevance=max(known.relevance, candidate.relevance))
-        elif candidate.relevance >= CLEARLY_RELEVANT and candidate.shadow in matched_layers:
+        elif candidate.shadow in matched_layers:
             best[key] = candidate
     return Ranking(tuple(best.values()))
-
-
-def _less(layer: Layer, rows: Rows) -> Layer:
-    if not rows:
-        return layer
-    allowed = layer.allowed.copy()
-    allowed[list(rows)] = False
-    return replace(layer, allowed=allowed)

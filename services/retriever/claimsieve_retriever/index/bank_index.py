@@ -4,17 +4,18 @@ In one index, a shadow entry could push an active one off the shortlist, or lowe
 """
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimsieve.models.on_demand import NotReadyError, OnDemand
-from claimsieve.models.runtime import Floats
-from claimsieve.types import Audience, Entry, State
+from claimsieve.types import Audience, Entry, State, in_utc
 from claimsieve_retriever.claim_vectors import ClaimVectors
 from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.index.snapshot import Mask, Snapshot, Wording, wordings_of
@@ -29,12 +30,29 @@ _serials = count()
 class Layer:
     snapshot: Snapshot
     allowed: Mask
-    tokens: Callable[[str], Floats]
+    tokens: Callable[[str], NDArray[np.int8]]
     shadow: bool = False
 
-    def claim(self, entry_id: str) -> Wording | None:
+    def allowed_on(self, day: int | None) -> Mask:
+        """`day` is an ordinal. None ignores the entries' dates."""
+        return self.allowed if day is None else self.snapshot.periods.narrowed(self.allowed, day)
+
+    def claim(self, entry_id: str, allowed: Mask) -> Wording | None:
         rows = self.snapshot.rows_of.get(entry_id)
-        return self.snapshot.wordings[rows.start] if rows and self.allowed[rows.start] else None
+        return self.snapshot.wordings[rows.start] if rows and allowed[rows.start] else None
+
+
+def days_of(
+    times: Iterable[datetime | None], layers: Sequence[Layer], audience: Audience | None
+) -> list[int | None]:
+    """The day to search on for each post. For the cache, posts that meet the same entries get one day."""
+    now = datetime.now(UTC)
+
+    def day_of(time: datetime | None) -> int:
+        day = in_utc(time or now).toordinal()
+        return max((layer.snapshot.periods.last_change(day) for layer in layers), default=day)
+
+    return [None if audience is Audience.EDITOR else day_of(time) for time in times]
 
 
 def in_languages(

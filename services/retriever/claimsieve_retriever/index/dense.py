@@ -1,5 +1,7 @@
 """Nearest sentence vectors: a FAISS index of the rows first built, and a plain array of those added since."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, Self
 
 import faiss
@@ -14,6 +16,10 @@ Rows = NDArray[np.int64]
 APPROXIMATE_FROM = 30_000
 # The codes only have to put the true nearest among this many times as many rows, which are scored exactly.
 _OVERDRAW = 4
+_PRODUCT_FROM = 4
+
+# In numbers, not queries. By default FAISS scans the bank once for each of up to 333 queries of 384.
+faiss.cvar.distance_compute_blas_threshold = _PRODUCT_FROM * 384
 
 
 class DenseIndex:
@@ -40,6 +46,25 @@ class DenseIndex:
             return self._built[rows]
         split = np.searchsorted(rows, len(self._built))
         return np.concatenate([self._built[rows[:split]], self._added[rows[split:] - len(self._built)]])
+
+    def nearest_each(self, queries: Floats, count: int, allowed: Sequence[NDArray[np.bool_]]) -> list[Rows]:
+        """`nearest` where each query has its own allowed rows. Queries may share one array of them."""
+        found: dict[int, Rows] = {}
+        # FAISS takes a matrix product only with no filter, and that is several times faster for a batch.
+        if len(self._built) < APPROXIMATE_FROM and len(queries) >= _PRODUCT_FROM:
+            for at, rows in enumerate(self.nearest(queries, 2 * count, None)):
+                if len(kept := rows[allowed[at][rows]]) >= count or len(rows) < 2 * count:
+                    found[at] = kept[:count]
+        rest: dict[int, list[int]] = defaultdict(list)
+        for at, mask in enumerate(allowed):
+            if at not in found:
+                rest[id(mask)].append(at)
+        for group in rest.values():
+            mask = allowed[group[0]]
+            found.update(
+                zip(group, self.nearest(queries[group], count, None if mask.all() else mask), strict=True)
+            )
+        return [found[at] for at in range(len(queries))]
 
     def nearest(self, queries: Floats, count: int, allowed: NDArray[np.bool_] | None) -> list[Rows]:
         """For each query, up to `count` allowed rows, nearest first."""

@@ -7,7 +7,6 @@ appends new ones, so searches in progress are not disturbed and nothing large is
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +26,7 @@ from claimsieve.text import (
 from claimsieve.types import Entry, PageRole
 from claimsieve_retriever.index.dense import DenseIndex
 from claimsieve_retriever.index.lexical import LexicalIndex
+from claimsieve_retriever.index.periods import Periods
 
 Mask = NDArray[np.bool_]
 
@@ -159,9 +159,6 @@ class Snapshot:
             return len(self.rows_of)
         return int(np.count_nonzero(allowed & self.claims))
 
-    def out_of_period(self, day: date) -> tuple[int, ...]:
-        return tuple(row for row, first, last in self._periods if not first <= day <= last)
-
     def _mask(self, rows: list[int]) -> Mask:
         mask = np.zeros_like(self.alive)
         mask[rows] = True
@@ -185,9 +182,5 @@ class Snapshot:
         return dict(rows)
 
     @cached_property
-    def _periods(self) -> list[tuple[int, date, date]]:
-        return [
-            (row, wording.entry.false_from or date.min, wording.entry.false_until or date.max)
-            for row, wording in enumerate(self.wordings)
-            if wording.entry.false_from or wording.entry.false_until
-        ]
+    def periods(self) -> Periods:
+        return Periods([wording.entry for wording in self.wordings])
