@@ -180,10 +180,11 @@ def _clauses(text: str) -> Iterator[list[str]]:
 
 
 def _clause_language(words: list[str], main: str) -> str:
-    detected = _detected(" ".join(words))
-    if next(iter(detected), main) == main:
+    clause = " ".join(words)
+    # Nearly always so. Unlike scoring, this call does not give up the interpreter to other threads.
+    if detector().detect(clause) == main:
         return main
-    scores = _renamed(detected)
+    scores = _renamed(_detected(clause))
     best, top = next(iter(scores.items()), (main, 0.0))
     if best == main or best not in SUPPORTED_LANGUAGES:
         return main
