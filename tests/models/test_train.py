@@ -52,6 +52,19 @@ def test_training_goes_on_from_a_recipes_adapter_and_head(run):
     assert served_stances(again) == list(POSTS.values())
 
 
+def test_frozen_layers_keep_their_weights(run):
+    train_stance(replace(run, settings=run.settings.model_copy(update={"epochs": 1, "frozen_layers": 1})))
+    adapter = load_file(run.folder / recipe.ADAPTER)
+    changed = {name for name, values in adapter.items() if name.endswith("lora_B") and values.any()}
+    assert changed
+    assert not any(".layer.0." in name for name in changed)
+
+
+def test_freezing_every_layer_is_refused(run):
+    with pytest.raises(InvalidArgumentError, match="frozen_layers"):
+        train_stance(replace(run, settings=run.settings.model_copy(update={"frozen_layers": 99})))
+
+
 def test_a_teacher_labels_the_unlabelled_pairs(run):
     train_stance(run)
     student = replace(

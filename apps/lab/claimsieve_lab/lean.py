@@ -50,7 +50,11 @@ class _AsIs(nn.Module):
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int, scale: float) -> Tensor:
     query, key, value = (_split_heads(part, heads) for part in (query, key, value))
-    mixed = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=bias, scale=scale)
+    if query.is_cpu:
+        # With bf16 and texts as short as posts, PyTorch's fused kernel trains up to six times slower.
+        mixed = (query @ key.mT * scale + bias).softmax(-1) @ value
+    else:
+        mixed = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=bias, scale=scale)
     return mixed.transpose(1, 2).flatten(2)
 
 

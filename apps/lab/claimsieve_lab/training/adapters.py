@@ -1,5 +1,6 @@
 """Gets a model ready to train: a published one with a new adapter, or a recipe with its own."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
-from claimsieve.errors import FailedPreconditionError
+from claimsieve.errors import FailedPreconditionError, InvalidArgumentError
 from claimsieve.models import recipe
 from claimsieve.models.base import optional_base_file
 from claimsieve.models.inputs import Encoder
@@ -25,6 +26,8 @@ Outputs = Sequence[tuple[str, Stance | None]]
 """Each output's label, and the stance whose weights in the base's head it starts from."""
 
 STANCES: Outputs = tuple((str(stance), stance) for stance in Stance)
+
+_LAYER = re.compile(r"\.layers?\.(\d+)\.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +79,17 @@ def open_trainee(settings: TrainSettings, kind: Kind, home: Path, outputs: Outpu
     )
     update["pad_id"] = tokenizer.pad_token_id
     manifest = manifest.model_copy(update={"labels": labels, **update})
-    return Trainee(_with_lora(model, stored, settings.rank), tokenizer, source, manifest)
+    adapted = _with_lora(model, stored, settings.rank)
+    _freeze(adapted, settings.frozen_layers)
+    return Trainee(adapted, tokenizer, source, manifest)
+
+
+def _freeze(model: Any, layers: int) -> None:
+    if layers and layers >= (depth := model.config.num_hidden_layers):
+        raise InvalidArgumentError(f"must be less than the model's {depth} layers", "frozen_layers")
+    for name, weight in model.named_parameters():
+        if (layer := _LAYER.search(name)) and int(layer[1]) < layers:
+            weight.requires_grad_(False)
 
 
 def _give_outputs(model: Any, outputs: Outputs) -> None:
@@ -103,7 +116,7 @@ def _give_outputs(model: Any, outputs: Outputs) -> None:
 
 def _with_lora(model: Any, stored: dict[str, torch.Tensor], rank: int) -> Any:
     linear = {name: layer for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear)}
-    targets = [name for name in linear if ".layer." in name or ".layers." in name]
+    targets = [name for name in linear if _LAYER.search(name)]
     rank = next((len(values) for name, values in stored.items() if name.endswith(".lora_A")), rank)
     adapted = get_peft_model(model, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets))
     for name in targets:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, normalize, pad
+from torch.nn.functional import cross_entropy, normalize, one_hot, pad
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.models.inputs import Tokens
@@ -26,11 +26,13 @@ log = logging.getLogger(__name__)
 # Sentence vectors, token vectors and the mask.
 Embedded = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
-_TEXTS_AT_ONCE = {"cpu": 24, "cuda": 256}
+_TEXTS_AT_ONCE = {"cpu": 16, "cuda": 256}
 _SCALE = 20.0
 # The score of "no claim", which competes with the claims and so fixes the scale that the cut-off relies on.
 _NOTHING = 0.35
 _NEGATIVES_A_POST = 2
+# As in retrieval, BERTScore is computed for a post's nearest claims only. It is costly.
+_BERTSCORE_CLAIMS = 4
 # Two claims this near are often one claim twice, so an unlabelled one is not pushed away.
 _SAME_CLAIM = 0.8
 
@@ -102,18 +104,22 @@ def train_embedder(run: Run) -> None:
         claim_vectors, claim_states, claim_mask = embed([claim_tokens[claim] for claim in columns])
         with torch.autocast(device.type, enabled=False):
             dense = post_vectors @ claim_vectors.T
-        similarity = torch.einsum("pid,cjd->pcij", post_states, claim_states)
-        precision = _mean_of_words(similarity.max(3).values, post_mask[:, None])
-        recall = _mean_of_words(similarity.max(2).values, claim_mask)
-        hidden = torch.from_numpy(ignored).to(device)
+        dense = dense.masked_fill(torch.from_numpy(ignored).to(device), -torch.inf)
         answers = torch.tensor(
             [len(columns) if claim is None else columns[claim] for claim in chosen], device=device
         )
+        is_answer = one_hot(answers, len(columns) + 1)[:, :-1]
+        nearest = (dense.detach() + 2 * is_answer).topk(min(_BERTSCORE_CLAIMS, len(columns))).indices
+        near_states = claim_states.index_select(0, nearest.flatten()).unflatten(0, nearest.shape)
+        similarity = torch.einsum("pid,pcjd->pcij", post_states, near_states)
+        precision = _mean_of_words(similarity.max(3).values, post_mask[:, None])
+        recall = _mean_of_words(similarity.max(2).values, claim_mask[nearest])
+        hybrid = torch.full_like(dense, -torch.inf).scatter(
+            1, nearest, 0.5 * (dense.gather(1, nearest) + precision + recall)
+        )
         losses = (
-            cross_entropy(
-                _SCALE * pad(scores.masked_fill(hidden, -torch.inf), (0, 1), value=nothing), answers
-            )
-            for scores, nothing in ((dense, _NOTHING), (0.5 * (dense + precision + recall), 1.5 * _NOTHING))
+            cross_entropy(_SCALE * pad(scores, (0, 1), value=nothing), answers)
+            for scores, nothing in ((dense, _NOTHING), (hybrid, 1.5 * _NOTHING))
         )
         return torch.stack(list(losses)).mean()
 

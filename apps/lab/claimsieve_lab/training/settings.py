@@ -23,6 +23,8 @@ class TrainSettings(BaseModel):
     batch_size: PositiveInt = 32
     rank: PositiveInt = 16
     """Of a new adapter. A recipe's adapter keeps its own."""
+    frozen_layers: int = Field(0, ge=0)
+    """How many of the lowest layers are left as they are. Half of them saves a quarter of the time."""
     dropout: bool = True
     """A single epoch does not need it, and on a CPU it takes a good part of the time."""
     seed: int = 0
