@@ -88,5 +88,5 @@ WORKLOADS = {
     "on-topic": Workload("small", 500, on_topic),
     "large-bank": Workload("large", 3_000, firehose),
     "political-large-bank": Workload("large", 1_000, political),
-    "languages": Workload("foreign", 1_200, foreign_firehose),
+    "languages": Workload("foreign", 300, foreign_firehose),
 }
