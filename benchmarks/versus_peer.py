@@ -27,6 +27,8 @@ WAYS = ("library", "command", "batch", "unary")
 GPU_SCALE = 20
 WARM_UP_POSTS = 16
 LONE_POSTS = 50
+# Even an English stream has a few posts in other languages, which need the multilingual models and index.
+FOREIGN_POST = "Las redes 5G propagan el coronavirus, y nadie quiere decirlo."
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,9 @@ def speed(options: argparse.Namespace, bank: str, parts: list[str], folder: Path
         for name in parts
     }
     streams = {name: write_lines(folder / f"{name}.jsonl", "text", texts) for name, texts in posts.items()}
-    # The bank's own claims reach every model. On a GPU they must reach every worker too.
-    warm_up = first(claims, WARM_UP_POSTS if options.device == "cpu" else 1_000 * options.workers)
+    # These reach every model. On a GPU they must reach every worker too.
+    openers = [FOREIGN_POST, *claims[: WARM_UP_POSTS - 1]]
+    warm_up = first(openers, WARM_UP_POSTS if options.device == "cpu" else 1_000 * options.workers)
     files = Files(
         bank=folder / "bank.jsonl",
         models="multilingual" if bank == "foreign" else "english",
@@ -100,7 +103,7 @@ def speed(options: argparse.Namespace, bank: str, parts: list[str], folder: Path
 
     product.run("bank", "import", files.bank)
     # Prepares the models and embeds the bank, which happens once.
-    product.run("classify", *claims[:2])
+    product.run("classify", *openers[:3])
 
     def compare(name: str, rates: Iterator[tuple[str, float]]) -> None:
         for way, rate in rates:
@@ -114,7 +117,7 @@ def speed(options: argparse.Namespace, bank: str, parts: list[str], folder: Path
     with product.serving("--workers", options.workers) as (address, _):
         with Client(address) as client:
             # This waits for the multilingual models, if the bank needs them.
-            list(client.classify_many(claims[:2]))
+            list(client.classify_many(openers[:3]))
         drive(address, options.workers, files.warm_up, concurrency=WARM_UP_POSTS * options.workers)
         for name, stream in streams.items():
             compare(name, served(options, address, stream))

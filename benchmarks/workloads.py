@@ -84,9 +84,9 @@ BANKS: dict[str, Callable[[Path], list[str]]] = {
 }
 WORKLOADS = {
     "firehose": Workload("small", 10_000, firehose),
-    "political": Workload("small", 4_000, political),
+    "political": Workload("small", 2_500, political),
     "on-topic": Workload("small", 500, on_topic),
-    "large-bank": Workload("large", 3_000, firehose),
+    "large-bank": Workload("large", 2_000, firehose),
     "political-large-bank": Workload("large", 1_000, political),
-    "languages": Workload("foreign", 300, foreign_firehose),
+    "languages": Workload("foreign", 240, foreign_firehose),
 }
