@@ -27,6 +27,7 @@ from claimsieve.settings import Settings
 from claimsieve_lab.signals import selection
 from claimsieve_lab.signals.fitting import LINEAR, Fitter
 from claimsieve_lab.signals.networks import DEFAULTS
+from claimsieve_lab.signals.results import answers, score
 from claimsieve_lab.signals.task import Task, narrative_task
 from claimsieve_lab.training.settings import TrainSettings
 from claimsieve_stance.classifier import Classifier
@@ -82,9 +83,7 @@ def measure(data: Path, out: Path) -> dict:
         logits = asyncio.run(logits_of(fitter.folder, test, logits))
         figures[name] = {}
         for result in results:
-            scored = selection.score(
-                result.method, {}, test, selection.answers(result.method, result.members, logits)
-            )
+            scored = score(result.method, {}, test, answers(result.method, result.members, logits))
             # Results come best first, so the TF-IDF model is the one that cross-validation prefers.
             row = {
                 "method": result.method,

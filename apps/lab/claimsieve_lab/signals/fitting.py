@@ -58,9 +58,12 @@ class Fitter:
     """The one that reads the definitions."""
 
     def held_out(
-        self, methods: Sequence[str], train: Sequence[int], test: Sequence[int]
+        self, methods: Sequence[str], train: Sequence[int], test: Sequence[int], later: int = 0
     ) -> dict[str, Floats]:
-        """Each method's logits for the `test` rows, after learning from the others."""
+        """Each method's logits for the `test` rows, after learning from the others.
+
+        `later` is the most posts that networks may be trained on afterwards, for showing the time left.
+        """
         known, texts = self.task.part(train), self.task.part(test).texts
         linear = _linear(methods, known)
         rows = {model.features.unit: model.features for model in linear.values()}
@@ -70,9 +73,11 @@ class Fitter:
             found[DEFINITIONS] = asyncio.run(self._definitions.logits(texts))
         if NEAREST in methods:
             found[NEAREST] = self._nearest(train).of_vectors(self._vectors[list(test)])
-        for method in filter(methods.__contains__, NETWORKS):
+        networks = [method for method in NETWORKS if method in methods]
+        for done, method in enumerate(networks, 1):
             pairs = paired(texts, known.narratives.values() if method == PAIRS else ())
-            logits = predict(self._network(method, train), pairs, torch_device(self.machine.device))
+            network = self._network(method, train, later + (len(networks) - done) * len(train))
+            logits = predict(network, pairs, torch_device(self.machine.device))
             found[method] = logits.reshape(len(texts), known.heads, -1)
         return found
 
@@ -129,9 +134,11 @@ class Fitter:
         digest = recipe.find(name, self.machine.home).weights_digest if name else ""
         return Member(method=method, model=name, weights_digest=digest, calibration=calibration)
 
-    def _network(self, method: str, rows: Sequence[int]) -> Trainee:
+    def _network(self, method: str, rows: Sequence[int], later: int = 0) -> Trainee:
         log.info("Training %s on %d posts", method, len(rows))
-        trainer = Trainer(self.task.part(rows), self.settings, self.machine, self._checkpoints)
+        trainer = Trainer(
+            self.task.part(rows), self.settings, self.machine, self._checkpoints, later / len(rows)
+        )
         return trainer.pairs(self._vectors[list(rows)]) if method == PAIRS else trainer.heads()
 
     def _nearest(self, rows: Sequence[int]) -> Nearest:

@@ -40,6 +40,8 @@ class Trainer:
     settings: TrainSettings
     machine: Settings
     checkpoints: Path
+    more_runs: float = 0
+    """The most training that may follow, in runs of this size."""
 
     def heads(self) -> Trainee:
         task = self.task
@@ -118,5 +120,5 @@ class Trainer:
         run = repr((settings, len(batches), trainee.manifest.labels, inputs, self.task.answers.tolist()))
         fingerprint = hashlib.sha256(run.encode(errors="replace")).hexdigest()
         checkpoint = Checkpoint(self.checkpoints / fingerprint[:16], fingerprint)
-        fit(network, batches, loss_of, settings, checkpoint, new_head)
+        fit(network, batches, loss_of, settings, checkpoint, new_head, self.more_runs)
         return trainee

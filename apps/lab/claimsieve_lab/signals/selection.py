@@ -3,49 +3,31 @@
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
-from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import StratifiedGroupKFold
 
 from claimsieve.errors import InvalidArgumentError
 from claimsieve.models.recipe import PAIRS, Calibration
-from claimsieve.models.runtime import Floats, softmax
+from claimsieve.models.runtime import Floats
 from claimsieve_lab.signals.fitting import LINEAR, NETWORKS, Fitter
-from claimsieve_lab.signals.task import Labels, Task
+from claimsieve_lab.signals.results import COMBINED, VOTERS, Result, gains, kind, ranked
+from claimsieve_lab.signals.task import Task
 from claimsieve_stance.signals.methods import DEFINITIONS, NEAREST
-from claimsieve_stance.signals.signal import MEAN, VOTE, combine, overall
+from claimsieve_stance.signals.signal import MEAN, VOTE, overall
 
 log = logging.getLogger(__name__)
 
 METHODS = (DEFINITIONS, NEAREST, *LINEAR, *NETWORKS)
-COMBINED = (VOTE, MEAN)
 
 # Each fold costs a network a whole training, so with one the folds stop once this many posts are scored.
 _ENOUGH_POSTS = 200
-_VOTERS = 3
-# What may be added to the logit of `neither`, the least first. Any one narrative's false alarm raises the
-# post's level, and weights that make rare labels count make those likelier.
-_CAUTIONS = (0, 0.5, -0.5, 1, -1, 1.5, 2, -2, 3, 4)
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    method: str
-    members: dict[str, Calibration]
-    mcc: float | None = None
-    """Of the label, or of the post's level over its narratives. None if nothing was held out."""
-    narrative_mcc: float | None = None
-    """The mean over the narratives."""
-    accuracy: float | None = None
-    posts: int = 0
-
-    @property
-    def merit(self) -> float:
-        return (self.mcc or 0) + (self.narrative_mcc or 0)
+# A network must add this much MCC to be worth its minutes of training and its slower serving.
+_WORTHWHILE = 0.02
+# The shares of resamples in which it does: it is dropped under the first, and has won from the second.
+_HOPELESS, _CERTAIN = 0.2, 0.95
+# A winner's calibration is fitted on the posts scored so far.
+_FEWEST_POSTS = 100
 
 
 def expand(asked: Sequence[str], task: Task) -> list[str]:
@@ -60,14 +42,9 @@ def expand(asked: Sequence[str], task: Task) -> list[str]:
         if needs := _lack(method, task):
             raise InvalidArgumentError(f"{method} needs {needs}", "--method")
     for name in COMBINED:
-        if name in asked and len(set(map(_kind, methods))) < _VOTERS:
+        if name in asked and len(set(map(kind, methods))) < VOTERS:
             raise InvalidArgumentError(f"{name} needs three kinds of method to combine", "--method")
     return methods
-
-
-def _kind(method: str) -> str:
-    """Models on the same n-grams, or on the same base, would only vote alike."""
-    return "network" if method in NETWORKS else method.partition("-")[0]
 
 
 def _lack(method: str, task: Task) -> str:
@@ -81,8 +58,8 @@ def choose(results: Sequence[Result], asked: Sequence[str]) -> Result:
     return (named or results)[0]
 
 
-def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
-    """Best first. Of equals, the cheaper to serve."""
+def compare(fitter: Fitter, methods: Sequence[str], folds: int, *, race: bool = False) -> list[Result]:
+    """Best first. With `race`, a network is trained only while its place is open. The dropped come last."""
     task = fitter.task
     if not task.texts or not folds:
         if len(methods) > 1:
@@ -90,55 +67,59 @@ def compare(fitter: Fitter, methods: Sequence[str], folds: int) -> list[Result]:
         return [Result(methods[0], {methods[0]: Calibration()})]
     if folds == 1:
         raise InvalidArgumentError("must be 0, or at least 2", "--folds")
-    rows: list[int] = []
-    parts: list[dict[str, Floats]] = []
-    for number, (train, test) in enumerate(_folds(task, folds, fitter.settings.seed), 1):
-        log.info("Fold %d of at most %d: %d posts held out", number, folds, len(test))
-        parts.append(fitter.held_out(methods, train, test))
-        rows += test
-        if set(NETWORKS) & set(methods) and len(rows) >= _ENOUGH_POSTS:
+    networks = [method for method in methods if method in NETWORKS]
+    splits = _planned(task, folds, fitter.settings.seed, stop_early=bool(networks))
+    held = task.part([row for _, test in splits for row in test])
+    cheap = [method for method in methods if method not in NETWORKS]
+    parts = [fitter.held_out(cheap, train, test) for train, test in splits]
+    race, dropped = race and bool(cheap), []
+    if race and networks:
+        best = ranked(_joined(parts, cheap), held)[0]
+        if (2 if task.narratives else 1) - best.merit < _WORTHWHILE:
+            log.info("Skipping %s, since %s leaves too little to gain", " and ".join(networks), best.method)
+            networks, dropped = [], [Result(method, {}) for method in networks]
+    for number, (train, test) in enumerate(splits, 1):
+        if not networks:
             break
-    if not rows:
+        log.info("Fold %d of at most %d: %d posts held out", number, len(splits), len(test))
+        later = sum(len(rows) for rows, _ in splits[number:]) + len(task.texts)
+        parts[number - 1] |= fitter.held_out(networks, train, test, later * len(networks))
+        if race and number < len(splits):
+            logits = _joined(parts[:number], [*cheap, *networks])
+            scored = task.part([row for _, rows in splits[:number] for row in rows])
+            chances = {method: _chance(method, logits, cheap, scored) for method in networks}
+            for method in (method for method, chance in chances.items() if chance < _HOPELESS):
+                log.info("Dropping %s, which is unlikely to improve on the others", method)
+                dropped += ranked({method: logits.pop(method)}, scored)
+                networks.remove(method)
+            if len(networks) == 1 and chances[networks[0]] >= _CERTAIN and len(scored.texts) >= _FEWEST_POSTS:
+                return [*ranked(logits, scored), *dropped]
+    remaining = [method for method in methods if method in cheap or method in networks]
+    return [*ranked(_joined(parts, remaining), held), *dropped]
+
+
+def _chance(network: str, logits: dict[str, Floats], cheap: Sequence[str], scored: Task) -> float:
+    """That the network is a worthwhile addition to the cheap methods. Another network must not mask it."""
+    beside = {method: logits[method] for method in (*cheap, network)}
+    return float(np.mean(np.array(gains(network, beside, scored)) >= _WORTHWHILE))
+
+
+def _joined(parts: Sequence[dict[str, Floats]], methods: Sequence[str]) -> dict[str, Floats]:
+    return {method: np.concatenate([part[method] for part in parts]) for method in methods}
+
+
+def _planned(task: Task, count: int, seed: int, *, stop_early: bool) -> list[tuple[list[int], list[int]]]:
+    """The folds to run, as their training and held-out rows."""
+    splits: list[tuple[list[int], list[int]]] = []
+    for split in _folds(task, count, seed):
+        splits.append(split)
+        if stop_early and sum(len(test) for _, test in splits) >= _ENOUGH_POSTS:
+            break
+    if not splits:
         raise InvalidArgumentError(
             "has no post that could be held out, since all are copies of each other", "--input"
         )
-    held = task.part(rows)
-    logits = {method: np.concatenate([part[method] for part in parts]) for method in methods}
-
-    def scored(name: str, members: dict[str, Calibration]) -> Result:
-        return score(name, members, held, answers(name, members, logits))
-
-    results = []
-    for method in methods:
-        temperature = _temperature(logits[method], held)
-        biases = [(0, 0, caution) for caution in _CAUTIONS] if task.narratives else [()]
-        tried = (scored(method, {method: Calibration(temperature=temperature, bias=bias)}) for bias in biases)
-        results.append(max(tried, key=lambda result: result.merit))
-    results.sort(key=lambda result: (-result.merit, result.method not in LINEAR, result.method != NEAREST))
-    best_of_kind = {_kind(result.method): result for result in reversed(results)}
-    voters = sorted(best_of_kind.values(), key=results.index)[:_VOTERS]
-    if len(voters) == _VOTERS:
-        members = {method: item for result in voters for method, item in result.members.items()}
-        results += [scored(name, members) for name in COMBINED]
-    return sorted(results, key=lambda result: -result.merit)
-
-
-def answers(name: str, members: dict[str, Calibration], logits: dict[str, Floats]) -> Labels:
-    views = [softmax(calibration.apply(logits[method])) for method, calibration in members.items()]
-    found: Labels = combine(views, name).argmax(axis=-1)
-    return found
-
-
-def score(name: str, members: dict[str, Calibration], task: Task, answers: Labels) -> Result:
-    with warnings.catch_warnings():
-        # A narrative that no held-out post has gets 0.
-        warnings.simplefilter("ignore")
-        each = [matthews_corrcoef(*pair) for pair in zip(task.answers.T, answers.T, strict=True)]
-        mcc = matthews_corrcoef(overall(task.answers), overall(answers))
-    accuracy = float(np.mean(overall(task.answers) == overall(answers)))
-    return Result(
-        name, members, float(mcc), float(np.mean(each)) if task.narratives else None, accuracy, len(answers)
-    )
+    return splits
 
 
 def card(name: str, task: Task, results: Sequence[Result], kept: Result) -> str:
@@ -170,10 +151,3 @@ def _folds(task: Task, count: int, seed: int) -> Iterator[tuple[list[int], list[
         kept = [row for row in train.tolist() if task.texts[row].casefold() not in held]
         if kept and len(test):
             yield kept, test.tolist()
-
-
-def _temperature(logits: Floats, task: Task) -> float:
-    def cost(power: float) -> float:
-        return float(power**2 - log_softmax(logits / np.exp(power), axis=-1)[task.chosen].sum())
-
-    return round(float(np.exp(minimize_scalar(cost, bounds=(-3, 3)).x)), 4)

@@ -1,6 +1,7 @@
 """The optimisation loop that every kind of training shares, with checkpoints."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -74,15 +75,20 @@ def fit(
     settings: TrainSettings,
     checkpoint: Checkpoint,
     new_head: Sequence[torch.nn.Parameter] = (),
+    more_runs: float = 0,
 ) -> None:
-    """`batches` covers all epochs. A resumed run ends with the weights of an unbroken one."""
+    """`batches` covers all epochs. A resumed run ends with the weights of an unbroken one.
+
+    `more_runs` is the most training that the command may do afterwards, in runs of this size.
+    """
     trained = [weight for weight in network.parameters() if weight.requires_grad]
     rest = [weight for weight in trained if not any(weight is other for other in new_head)]
     groups = [{"params": rest, "pace": 1}, {"params": new_head, "pace": _NEW_HEAD_PACE}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     first = _resume(checkpoint, trained, optimiser)
     network.train(settings.dropout)
-    saved, losses = time.monotonic(), []
+    saved = started = time.monotonic()
+    losses = []
     for step in range(first, len(batches)):
         torch.manual_seed(settings.seed * 1_000_003 + step)
         share = (step + 0.5) / len(batches)
@@ -98,9 +104,19 @@ def fit(
         losses.append(loss.detach())
         if time.monotonic() - saved > CHECKPOINT_SECONDS or step + 1 == len(batches):
             _save(checkpoint, step + 1, trained, optimiser)
-            log.info("Step %d of %d, loss %.3f", step + 1, len(batches), torch.stack(losses).mean())
+            pace = (time.monotonic() - started) / (step + 1 - first)
+            left = time_left(pace * (len(batches) - step - 1), pace * len(batches) * more_runs)
+            log.info("Step %d of %d, loss %.3f%s", step + 1, len(batches), torch.stack(losses).mean(), left)
             saved, losses = time.monotonic(), []
     network.eval()
+
+
+def time_left(own_seconds: float, later_seconds: float) -> str:
+    """The end of a progress line."""
+    own, total = (math.ceil(seconds / 60) for seconds in (own_seconds, own_seconds + later_seconds))
+    if later_seconds:
+        return f"; up to about {total} min left in all"
+    return f"; about {own} min left" if own else ""
 
 
 def _save(

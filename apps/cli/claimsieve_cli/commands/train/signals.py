@@ -24,7 +24,7 @@ Methods = Annotated[
     Option(
         "--method",
         help="nli, nearest, tfidf, encoder, pairs, or one such as words-svm. May be repeated; "
-        "all by default. With vote or mean, that is kept.",
+        "by default all, less those that fall behind. With vote or mean, that is kept.",
     ),
 ]
 Folds = Annotated[int, Option(min=0, help="For cross-validation. 0 trains one --method without it.")]
@@ -148,7 +148,7 @@ def _train(
         Fitter(task, folder, chosen, machine, model),
         [name.lower() for name in flags["methods"] or ()],
     )
-    results = selection.compare(fitter, selection.expand(asked, task), flags["folds"])
+    results = selection.compare(fitter, selection.expand(asked, task), flags["folds"], race=not asked)
     kept = selection.choose(results, asked)
     lines = [
         {key: getattr(result, key) for key in ("method", *_FIGURES, "posts")} | {"kept": result is kept}
