@@ -155,3 +155,27 @@ async def test_english_calls_and_edits_go_on_while_the_bank_is_embedded(tmp_path
         while (after := await retriever.retrieve(both)).caveats:
             await asyncio.sleep(0.05)
     assert (first_ids(after), after.bank.revision) == ([AUTISM.id] * 2, during.bank.revision)
+
+
+@pytest.mark.parametrize(
+    ("text", "crosses"), [(FLAT_EN.text, True), ("Happy birthday to my lovely sister!", False)]
+)
+async def test_an_english_post_meets_the_multilingual_embedder_only_near_a_foreign_entry(
+    over, monkeypatch, text, crosses
+):
+    """After either embedder is trained again, `claimsieve train gate` must fit the bridge again."""
+    texts, embed = [], Embedder.embed
+
+    async def recorded(self, given):
+        texts.extend(given if "es" in self.model.recipe.manifest.languages else ())
+        return await embed(self, given)
+
+    monkeypatch.setattr(Embedder, "embed", recorded)
+    response = await over(AUTISM, FLAT).retrieve(request(Query(text)))
+    assert (text in texts, first_ids(response) == ["flat"]) == (crosses, crosses)
+
+
+async def test_an_english_post_finds_a_foreign_entry_through_its_example(over):
+    post = "My sourdough finally rose, and it is the best loaf I have baked."
+    entry = replace(FLAT, examples=(Example("post", post),))
+    assert first_ids(await over(AUTISM, entry).retrieve(request(Query(post)))) == ["flat"]

@@ -39,6 +39,7 @@ class ClaimVectors:
         """With no `home` they are kept in memory. `any_language` is for the embedder of last resort."""
         self._any_language = any_language
         self._embedder = embedder
+        self.gate = embedder.gate
         model = embedder.model
         name = f"{model.recipe.weights_digest}-{model.target.precision}-v{_FORMAT_VERSION}.sqlite"
         self._store = VectorStore(home and home / "embeddings" / name)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 
+from claimsieve.models.bridge import Bridge, models_of
 from claimsieve.models.embedder import Embedder
 from claimsieve.models.on_demand import OnDemand
 from claimsieve.models.prepare import load_in_background
+from claimsieve.models.recipe import Recipe
 from claimsieve.models.runtime import describe
 from claimsieve.types import ModelInfo
 from claimsieve_retriever.claim_vectors import ClaimVectors
@@ -27,9 +29,14 @@ class Multilingual:
     def __init__(self, settings: RetrieverSettings, *, wait: bool) -> None:
         """Without `wait`, a call that needs what is not ready gets NotReadyError at once."""
         self.recipe = settings.multilingual_recipe()
+        self._bridge = Bridge.from_recipe(self.recipe)
         self._settings = settings
         self._wait = wait
         self._model: OnDemand[_Loaded] = OnDemand(f"The model {self.recipe.name}")
+
+    def bridge_from(self, main: Recipe) -> Bridge | None:
+        fits = self._bridge is not None and self._bridge.models == models_of(main, self.recipe)
+        return self._bridge if fits else None
 
     async def searcher(self) -> Searcher:
         return (await self._loaded(self._wait)).searcher

@@ -20,6 +20,7 @@ from claimsieve.text import SUPPORTED_LANGUAGES
 from claimsieve.types import Audience, BankVersion, Caveat, Query, Ranking, Reason
 from claimsieve_retriever.catalog import Catalog, FixedBank
 from claimsieve_retriever.claim_vectors import ClaimVectors
+from claimsieve_retriever.crossing import crossing
 from claimsieve_retriever.index.bank_index import BankIndex, Layer, days_of, in_languages
 from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.multilingual import Multilingual
@@ -124,11 +125,23 @@ class Retriever:
             raise NotReadyError(Reason.UNSUPPORTED_LANGUAGE, recipe.languages_message)
         index = await self._multilingual.index(bank, stored=not request.entries)
         searcher, layers = await self._multilingual.searcher(), _layers(request, index)
-        first, second = await gather(
+        gate, bridge = self._main.embedder.gate, self._multilingual.bridge_from(self._main.recipe)
+
+        async def foreign(number: int, layer: Layer) -> dict[int, Ranking]:
+            """Each layer alone, so that a shadow entry cannot let a post through to the active ones."""
+            near = read
+            if gate and bridge and request.relevant_only and not request.no_cutoff:
+                choose = partial(crossing, read, gate, bridge, layer, index.marks)
+                near = await off_loop(choose, sum(len(query.text) for query in read.values()))
+            return await searcher.rank(request, near, index, [layer], (number, sorted(self._other_languages)))
+
+        found, *by_layer = await gather(
             searcher.rank(request, unread, index, layers),
-            searcher.rank(request, read, index, self._foreign(layers), sorted(self._other_languages)),
+            *(foreign(number, layer) for number, layer in enumerate(self._foreign(layers) if read else ())),
         )
-        return first | second
+        for rankings in by_layer:
+            found |= {at: _merged(found.get(at, _NOTHING), ranking) for at, ranking in rankings.items()}
+        return found
 
 
 def _layers(request: calls.RetrieveRequest, index: BankIndex) -> list[Layer]:

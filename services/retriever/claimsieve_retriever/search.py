@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsieve.models.embedder import Embedding
+from claimsieve.models.gate import GateText
 from claimsieve.models.recipe import Blend
 from claimsieve.models.runtime import Floats
 from claimsieve.types import Candidate, RetrievalMethod
@@ -13,7 +14,7 @@ from claimsieve_retriever.index.bank_index import Layer
 from claimsieve_retriever.index.dense import Rows
 from claimsieve_retriever.index.marks import Marks
 from claimsieve_retriever.index.snapshot import Wording
-from claimsieve_retriever.places import choose
+from claimsieve_retriever.places import CLEARLY_RELEVANT, choose
 from claimsieve_retriever.relevance import order_score, own_relevance, squashed_bm25
 from claimsieve_retriever.shortlist import Comparison, SearchText
 
@@ -26,6 +27,8 @@ _RELEVANT_BY_WORDS = 8
 # The least cosine of a row that is measured, relative to the blend's floor. Hardly any row under the first is
 # over the cut-off. Past `_SHORTLIST` rows, hardly any under the second is clearly relevant.
 _MARGIN, _DEEP_MARGIN = -0.05, 0.1
+# Against so many rows nearly every post passes the gate, so it is asked only about those that are found.
+_ALL_PASS_FROM = 10_000
 _DIGITS = 5
 
 
@@ -38,20 +41,32 @@ class Search:
     relevant_only: bool
     blend: Blend
 
-    def run(self, texts: Sequence[SearchText], embeddings: Sequence[Embedding]) -> list[list[Candidate]]:
+    def passing(self, posts: Sequence[GateText]) -> list[bool]:
+        """Whether each post may be near one of the layer's wordings or marked examples."""
+        layer, index = self.layer, self.layer.snapshot.gate_index
+        if index is None or np.count_nonzero(layer.allowed) >= _ALL_PASS_FROM:
+            return [True] * len(posts)
+        return [
+            near or any(layer.claim(entry_id, layer.allowed) for entry_id in self.marks.may_be_like(post))
+            for post, near in zip(posts, index.passing(posts, layer.allowed), strict=True)
+        ]
+
+    def run(self, posts: Sequence[tuple[SearchText, Embedding, GateText | None]]) -> list[list[Candidate]]:
+        if not posts:
+            return []
         dense = self.layer.snapshot.dense
         assert dense is not None
         depth = _BERTSCORE_SHORTLIST if self.method is RetrievalMethod.BERTSCORE else _SHORTLIST
         depth = max(_RELEVANT_SHORTLIST if self.relevant_only else depth, self.top_k)
-        by_day = {day: self.layer.allowed_on(day) for day in {text.day for text in texts}}
-        vectors = np.array([embedding.vector for embedding in embeddings])
-        nearest = dense.nearest_each(vectors, depth, [by_day[text.day] for text in texts])
+        by_day = {day: self.layer.allowed_on(day) for day in {text.day for text, _, _ in posts}}
+        comparisons = (Comparison(self.layer, by_day[post[0].day], *post) for post in posts)
+        vectors = np.array([embedding.vector for _, embedding, _ in posts])
+        nearest = dense.nearest_each(vectors, depth, [by_day[text.day] for text, _, _ in posts])
         rank = self._relevant if self.relevant_only else self._ranked
-        found = []
-        for text, embedding, rows in zip(texts, embeddings, nearest, strict=True):
-            comparison = Comparison(self.layer, by_day[text.day], text, embedding)
-            found.append(self._with_examples(rank(comparison, rows, depth) if len(rows) else [], comparison))
-        return found
+        return [
+            self._with_examples(rank(comparison, rows, depth) if len(rows) else [], comparison)
+            for comparison, rows in zip(comparisons, nearest, strict=True)
+        ]
 
     def _ranked(self, comparison: Comparison, nearest: Rows, depth: int) -> list[Candidate]:
         """The `top_k` entries however far they are, each with all its measures."""
@@ -81,7 +96,10 @@ class Search:
         rows = self._near_enough(comparison, nearest, depth)
         measures = comparison.embedding_measures(rows)
         relevance = own_relevance(measures, self.blend)
-        kept = np.flatnonzero(relevance >= self.blend.cutoff)
+        kept = relevance >= self.blend.cutoff
+        # A post that the gate let through for one entry must not get weak matches with all the others.
+        weak = kept & (relevance < CLEARLY_RELEVANT)
+        kept[weak] = comparison.admitted(rows[weak])
         rows, relevance = rows[kept], relevance[kept]
         ranked = list(range(len(rows)))
         if len(rows) > 1:

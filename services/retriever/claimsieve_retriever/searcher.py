@@ -1,21 +1,25 @@
 """Searches layers of a bank with one embedder: embeds the queries, ranks, and caches the rankings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
+from typing import TypeVar
 
 from claimsieve import calls, limits
 from claimsieve.batching import on_thread
 from claimsieve.cache import AnswerCache
-from claimsieve.models.embedder import Embedder, Embedding
+from claimsieve.models.embedder import Embedder
+from claimsieve.models.gate import Gate, GateText
 from claimsieve.text import has_content, sentence_spans
-from claimsieve.types import Query, Ranking, RetrievalMethod
+from claimsieve.types import Candidate, Query, Ranking, RetrievalMethod
 from claimsieve_retriever.index.bank_index import BankIndex, Layer, days_of
 from claimsieve_retriever.places import CLEARLY_RELEVANT
 from claimsieve_retriever.relevance import DEFAULT_BLEND
 from claimsieve_retriever.search import Search
 from claimsieve_retriever.shortlist import SearchText
+
+Result = TypeVar("Result")
 
 # Bounds the token vectors in memory: a passage's take up to 150 kB.
 _QUERIES_AT_ONCE = 512
@@ -59,11 +63,12 @@ class Searcher:
         ]
         # A full ranking is large, and seldom asked for twice.
         if request.relevant_only:
+            gate = None if request.no_cutoff else self.embedder.gate
             choice = request.audience, request.no_cutoff, request.tags, request.entry_ids, method, top_k
             scope = index.serial, layers_key, choice
-            found = await self._cache.answer(texts, scope, partial(self._by_sentence_too, searches))
+            found = await self._cache.answer(texts, scope, partial(self._by_sentence_too, searches, gate))
         else:
-            found = await self._search(searches, texts)
+            found = await self._search(searches, None, texts)
         return dict(zip(queries, found, strict=True))
 
     async def embed(self, texts: Sequence[str]) -> calls.EmbedResponse:
@@ -79,36 +84,62 @@ class Searcher:
         )
 
     async def _by_sentence_too(
-        self, searches: Sequence[Search], texts: Sequence[SearchText]
+        self, searches: Sequence[Search], gate: Gate | None, texts: Sequence[SearchText]
     ) -> Sequence[Ranking]:
         """A text that is about one entry is searched again sentence by sentence, for a second claim."""
-        rankings = await self._search(searches, texts)
+        rankings = await self._search(searches, gate, texts)
         split = [
             _sentences(text) if ranking.matches else [] for text, ranking in zip(texts, rankings, strict=True)
         ]
         narrow = [replace(search, blend=self._sentence_blend) for search in searches]
-        found = iter(await self._search(narrow, list(chain.from_iterable(split))))
+        found = iter(await self._search(narrow, gate, list(chain.from_iterable(split))))
         return [
             _joined(ranking, [next(found) for _ in sentences])
             for ranking, sentences in zip(rankings, split, strict=True)
         ]
 
-    async def _search(self, searches: Sequence[Search], texts: Sequence[SearchText]) -> Sequence[Ranking]:
+    async def _search(
+        self, searches: Sequence[Search], gate: Gate | None, texts: Sequence[SearchText]
+    ) -> Sequence[Ranking]:
         rankings = []
-        rows = sum(len(search.layer.allowed) for search in searches)
         for start in range(0, len(texts), _QUERIES_AT_ONCE):
             part = texts[start : start + _QUERIES_AT_ONCE]
-            run = partial(_run_all, searches, part, await self.embedder.embed([item.text for item in part]))
-            quick = len(part) <= _INLINE_QUERIES and rows <= _INLINE_ROWS
-            rankings += run() if quick else await on_thread(run)
+            gate_texts, passed = await _on_best_thread(
+                partial(_gated, searches, gate, part), searches, len(part)
+            )
+            wanted = sorted(set(chain.from_iterable(passed)))
+            found: list[list[Candidate]] = [[] for _ in part]
+            if wanted:
+                embeddings = await self.embedder.embed([part[at].text for at in wanted])
+                posts = {
+                    at: (part[at], one, gate_texts[at]) for at, one in zip(wanted, embeddings, strict=True)
+                }
+                for search, own in zip(searches, passed, strict=True):
+                    run = partial(search.run, [posts[at] for at in own])
+                    for at, candidates in zip(
+                        own, await _on_best_thread(run, [search], len(own)), strict=True
+                    ):
+                        found[at] += candidates
+            rankings += [Ranking(tuple(candidates)) for candidates in found]
         return rankings
 
 
-def _run_all(
-    searches: Sequence[Search], texts: Sequence[SearchText], embeddings: Sequence[Embedding]
-) -> list[Ranking]:
-    by_layer = [search.run(texts, embeddings) for search in searches]
-    return [Ranking(tuple(chain.from_iterable(found))) for found in zip(*by_layer, strict=True)]
+async def _on_best_thread(work: Callable[[], Result], searches: Sequence[Search], texts: int) -> Result:
+    quick = texts <= _INLINE_QUERIES and sum(len(search.layer.allowed) for search in searches) <= _INLINE_ROWS
+    return work() if quick else await on_thread(work)
+
+
+def _gated(
+    searches: Sequence[Search], gate: Gate | None, texts: Sequence[SearchText]
+) -> tuple[Sequence[GateText | None], list[Sequence[int]]]:
+    """The texts as the gate reads them, and for each search the positions of those that pass.
+
+    Each layer has a gate of its own, so that a shadow entry cannot let a post through to the active ones.
+    """
+    if gate is None:
+        return [None] * len(texts), [range(len(texts))] * len(searches)
+    read = gate.read_posts([text.text for text in texts])
+    return read, [list(compress(range(len(texts)), search.passing(read))) for search in searches]
 
 
 def _sentences(whole: SearchText) -> list[SearchText]:

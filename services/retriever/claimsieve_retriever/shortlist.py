@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from claimsieve.models.embedder import Embedding, unit_rows
+from claimsieve.models.gate import GateText
 from claimsieve.models.runtime import Floats
 from claimsieve_retriever.index.bank_index import Layer
 from claimsieve_retriever.index.bertscore import bertscore
@@ -32,6 +33,14 @@ class Comparison:
     """The layer's rows that apply on the text's day."""
     text: SearchText
     embedding: Embedding
+    gate_text: GateText | None
+    """None if the search has no gate."""
+
+    def admitted(self, rows: Rows) -> Mask:
+        """Whether the gate lets the text through to each of these rows."""
+        if self.gate_text is None or not len(rows):
+            return np.ones(len(rows), np.bool_)
+        return self.layer.snapshot.gate_admits(self.gate_text, rows)
 
     def cosines(self, rows: Rows) -> Floats:
         """`rows` must be in ascending order."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsieve.batching import Batcher, off_loop
+from claimsieve.models.gate import Gate
 from claimsieve.models.inputs import Tokens
 from claimsieve.models.runtime import Floats, Model, pool
 
@@ -26,6 +27,8 @@ def unit_rows(vectors: Floats) -> Floats:
 class Embedder:
     def __init__(self, model: Model) -> None:
         self.model = model
+        gate_file = model.recipe.gate_file
+        self.gate = Gate.from_file(gate_file, model.encode) if gate_file else None
         self._batcher = Batcher(self._run, model.policy)
 
     async def embed(self, texts: Sequence[str]) -> list[Embedding]:

@@ -40,6 +40,10 @@ class Encoder:
         tokenizer.encode_special_tokens = True
         self._tokenizer = tokenizer
 
+    @property
+    def vocabulary_size(self) -> int:
+        return int(self._tokenizer.get_vocab_size())
+
     def __call__(self, inputs: list[Input]) -> list[Tokens]:
         plain = self._plain
         return self._encode(

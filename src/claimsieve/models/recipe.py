@@ -25,6 +25,8 @@ GRAPH = "graph.onnx.gz"
 ADAPTER = "adapter.safetensors"
 REFERENCES = "references.json"
 TOKENIZER = "tokenizer.json"
+GATE = "gate.safetensors"
+BRIDGE = "bridge.safetensors"
 SCREEN = "screen"
 ENCODER, PAIRS = "encoder", "pairs"
 VOCABULARIES = "vocabularies.json"
@@ -181,6 +183,18 @@ class Recipe:
         return self._inner(SCREEN)
 
     @cached_property
+    def gate_file(self) -> Path | None:
+        return self.folder / GATE if (self.folder / GATE).exists() else None
+
+    @cached_property
+    def gate_digest(self) -> str:
+        return _digest(self.gate_file)
+
+    @cached_property
+    def bridge_file(self) -> Path | None:
+        return self.folder / BRIDGE if (self.folder / BRIDGE).exists() else None
+
+    @cached_property
     def networks(self) -> dict[str, "Recipe"]:
         """Those that a signal has trained, by method."""
         return {name: inner for name in (ENCODER, PAIRS) if (inner := self._inner(name))}
@@ -212,12 +226,18 @@ class Recipe:
             self.weights_digest,
             self.manifest.model_dump_json(),
             *(part.version for part in (self.screen, *self.networks.values()) if part),
+            self.gate_digest,
+            _digest(self.bridge_file),
         )
         return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
 
     @cached_property
     def label(self) -> str:
         return f"{self.name}@{self.version}"
+
+
+def _digest(file: Path | None) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:12] if file else ""
 
 
 @contextmanager

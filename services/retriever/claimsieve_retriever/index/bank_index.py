@@ -150,7 +150,10 @@ class BankIndex:
         return replace(
             self,
             active=starter.active,
-            marks=Marks({key: marks for key, marks in self.marks.by_entry.items() if key not in taken}),
+            marks=replace(
+                self.marks,
+                by_entry={key: own for key, own in self.marks.by_entry.items() if key not in taken},
+            ),
             aliases={
                 alias: key for alias, key in self.aliases.items() if taken.keys().isdisjoint((alias, key))
             },
@@ -195,7 +198,7 @@ async def _edited(
     if not entries and old.rows_of.keys().isdisjoint(changed):
         return old
     if not old.wordings:
-        old = Snapshot(multilingual=vectors.multilingual)
+        old = Snapshot(multilingual=vectors.multilingual, gate=vectors.gate)
     # Dead rows linger, and must not keep a purged post in memory.
     bare = [
         replace(e, examples=(), counter_examples=()) if e.examples or e.counter_examples else e

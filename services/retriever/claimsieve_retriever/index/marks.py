@@ -11,14 +11,18 @@ from functools import cached_property
 import numpy as np
 
 from claimsieve.batching import off_loop
+from claimsieve.models.gate import Gate, GateText
 from claimsieve.models.runtime import Floats
 from claimsieve.text import SUPPORTED_LANGUAGES, Fingerprint, clean, language_of, split_passages
 from claimsieve.types import Entry, Example
 from claimsieve_retriever.claim_vectors import ClaimVectors
+from claimsieve_retriever.index.gate_index import GateIndex
 from claimsieve_retriever.index.snapshot import claim_language
 
 # The cosine from which a post is judged against an example as well as against the claim.
 NEAR_EXAMPLE = 0.55
+# The gate's cosine is only an estimate of the embedder's.
+_NEAR_BY_GATE = 0.3
 _PASSAGES_READ = 8
 
 
@@ -45,6 +49,7 @@ class _OfEntry:
 @dataclass(frozen=True)
 class Marks:
     by_entry: Mapping[str, _OfEntry] = field(default_factory=dict)
+    gate: Gate | None = None
 
     async def edited(
         self, removed: Iterable[str], entries: Iterable[Entry], vectors: ClaimVectors
@@ -55,7 +60,7 @@ class Marks:
         for entry in entries:
             if entry.examples or entry.counter_examples:
                 by_entry[entry.id] = await _index(entry, self.by_entry.get(entry.id), vectors)
-        return Marks(by_entry)
+        return Marks(by_entry, vectors.gate)
 
     def like(self, vector: Floats) -> list[Likeness]:
         """Each entry's nearest example, if it is near enough; nearest first."""
@@ -71,6 +76,18 @@ class Marks:
             found.setdefault(entry_id, Likeness(entry_id, post_id, passage, language, cosine))
         return list(found.values())
 
+    def may_be_like(self, post: GateText) -> set[str]:
+        """The entries that `like` might give for the post, by the gate's estimate."""
+        if self._gate_index is None:
+            return set()
+        near = np.flatnonzero(self._gate_index.cosines([post])[0] >= _NEAR_BY_GATE)
+        return {self._examples[0][row][0] for row in near.tolist()}
+
+    def vectors_of(self, entry_ids: Iterable[str]) -> list[Floats]:
+        """Those of these entries' examples."""
+        marked = (self.by_entry[entry_id] for entry_id in entry_ids if entry_id in self.by_entry)
+        return [vector for marks in marked for _, _, vector in marks.passages.values()]
+
     def rules_out(self, entry_id: str, opening: str) -> bool:
         """Whether the post copies a counter-example, and more closely than anything that does spread."""
         marks = self.by_entry.get(entry_id)
@@ -79,6 +96,13 @@ class Marks:
         post = Fingerprint.from_cleaned(opening)
         wrong = max(map(post.likeness, marks.wrong))
         return wrong > 0 and wrong >= max(map(post.likeness, marks.right))
+
+    @cached_property
+    def _gate_index(self) -> GateIndex | None:
+        owners, vectors = self._examples
+        if self.gate is None or not owners:
+            return None
+        return GateIndex.empty(self.gate).extended([passage for _, _, passage, _ in owners], vectors)
 
     @cached_property
     def _examples(self) -> tuple[list[tuple[str, str, str, str]], Floats]:

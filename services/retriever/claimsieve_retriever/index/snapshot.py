@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from claimsieve.models.gate import Gate, GateText
 from claimsieve.models.runtime import Floats
 from claimsieve.text import (
     SUPPORTED_LANGUAGES,
@@ -24,11 +25,15 @@ from claimsieve.text import (
     title_language,
 )
 from claimsieve.types import Entry, PageRole
-from claimsieve_retriever.index.dense import DenseIndex
+from claimsieve_retriever.index.dense import DenseIndex, Rows
+from claimsieve_retriever.index.gate_index import GateIndex
 from claimsieve_retriever.index.lexical import LexicalIndex
 from claimsieve_retriever.index.periods import Periods
 
 Mask = NDArray[np.bool_]
+
+# From here the gate reads only the rows that a search finds, which spares a large bank's memory and start.
+_NO_GATE_INDEX_FROM = 30_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +105,9 @@ class Snapshot:
     """Each entry's first row."""
     read: Mask = field(default_factory=lambda: np.zeros(0, np.bool_))
     """The rows that its embedder reads."""
+    gate: Gate | None = None
+    """Its embedder's."""
+    gate_index: GateIndex | None = None
 
     def terms(self, cleaned: str, languages: Sequence[str]) -> list[str]:
         return content_terms(cleaned, languages) if self.multilingual else terms(cleaned, languages[0])
@@ -135,13 +143,32 @@ class Snapshot:
             ),
             claims=claims,
             read=read,
+            gate=self.gate,
+            gate_index=self._gate_index(added, vectors),
         )
+
+    def _gate_index(self, added: Sequence[Wording], vectors: Floats) -> GateIndex | None:
+        if self.gate is None or len(self.wordings) + len(added) >= _NO_GATE_INDEX_FROM:
+            return None
+        index = self.gate_index or GateIndex.empty(self.gate)
+        return index.extended([wording.cleaned for wording in added], vectors)
+
+    def gate_admits(self, post: GateText, rows: Rows) -> Mask:
+        """Whether the post reaches the gate's threshold with each row. `rows` must be in ascending order."""
+        if self.gate_index:
+            return self.gate_index.admits(post, rows)
+        assert self.gate is not None
+        assert self.dense is not None
+        claims = self.gate.read_claims([self.wordings[row].cleaned for row in rows], self.dense.vectors(rows))
+        return self.gate.scores(post, *claims) >= self.gate.threshold
 
     def compacted(self) -> "Snapshot":
         rows = np.flatnonzero(self.alive)
         assert self.dense is not None
         wordings = [self.wordings[row] for row in rows.tolist()]
-        return Snapshot(multilingual=self.multilingual).edited((), wordings, self.dense.vectors(rows))
+        return Snapshot(multilingual=self.multilingual, gate=self.gate).edited(
+            (), wordings, self.dense.vectors(rows)
+        )
 
     def entries(self) -> list[Entry]:
         return [self.wordings[rows.start].entry for rows in self.rows_of.values()]

@@ -11,6 +11,7 @@ from claimsieve_cli import options
 from claimsieve_cli.commands.evaluate.stages import retrieval_cases
 from claimsieve_cli.commands.models import Folder, Name, Overwrite, recipe_destination
 from claimsieve_cli.commands.train.flags import Base, Epochs, Seed, SettingsFile
+from claimsieve_cli.commands.train.pairs import read_unlabelled
 from claimsieve_cli.extras import require_training
 from claimsieve_cli.output import Layout, Output
 from claimsieve_cli.terminal import reporting, say
@@ -63,6 +64,45 @@ def embedder(
 
     train_embedder(Run(folder, chosen, machine, pairs))
     say(f"Wrote the recipe to {folder}. `claimsieve models use {name or folder}` switches to it.")
+
+
+@app.command()
+def gate(
+    input: Annotated[
+        Path, Option("--input", "-i", help="Pairs of a post and a claim. No labels are needed.")
+    ],
+    validation: Annotated[Path, Option(help="Labelled pairs on other claims, for choosing the threshold.")],
+    name: Name = None,
+    output: Folder = None,
+    overwrite: Overwrite = False,
+    base: Annotated[str | None, Option(help="The embedder's recipe. By default, the one in use.")] = None,
+    keep: Annotated[
+        float, Option(min=0.5, max=1, help="The share of the agreeing and denying pairs that must pass.")
+    ] = 0.99,
+    device: options.DeviceName = None,
+) -> None:
+    """Copy an embedder with a new gate, which drops most irrelevant posts before they are embedded."""
+    from claimsieve.models import recipe
+    from claimsieve.models.embedder import Embedder
+    from claimsieve.models.prepare import load
+    from claimsieve_lab.labelled import read_labelled
+    from claimsieve_lab.training.gate import fit_bridge, fit_gate, write_with
+    from claimsieve_retriever.settings import RetrieverSettings
+
+    folder = recipe_destination(name, output, overwrite)
+    machine = wiring.settings(RetrieverSettings, device=device)
+    chosen = recipe.find(base or machine.chosen_embedder(), machine.home, "embedder")
+    pairs, held_out = read_unlabelled(input), read_labelled(validation).pairs
+    model = Embedder(load(chosen, machine))
+    if len(chosen.manifest.languages) == 1:
+        fitted = fit_gate(model, pairs, held_out, keep)
+        use = f"`claimsieve models use {name or folder}` switches to it."
+    else:
+        fitted = fit_bridge(model, Embedder(load(machine.embedder_recipe(), machine)), pairs, held_out, keep)
+        use = f"Use it with CLAIMSIEVE_MULTILINGUAL_EMBEDDER={name or folder}"
+    write_with(chosen, fitted, folder)
+    say(fitted.summary)
+    say(f"Wrote the recipe to {folder}. {use}")
 
 
 @app.command()

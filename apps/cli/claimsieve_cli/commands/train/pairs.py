@@ -18,7 +18,7 @@ from claimsieve_runtime import wiring
 app = Typer()
 
 
-def _unlabelled(path: Path) -> list[Pair]:
+def read_unlabelled(path: Path) -> list[Pair]:
     return read_whole(path, read_rows(path, pair_columns()), to_pair)
 
 
@@ -67,7 +67,7 @@ def train(
     pairs, held_out = (
         read_labelled(path, bodies=bodies, **columns).pairs if path else [] for path in (input, validation)
     )
-    extra = _unlabelled(unlabelled) if unlabelled else []
+    extra = read_unlabelled(unlabelled) if unlabelled else []
     require_training()
     from claimsieve_lab.training.run import Run
     from claimsieve_lab.training.stance import train_stance
