@@ -24,9 +24,8 @@ _BERTSCORE_SHORTLIST = 256
 # Deep enough for the entries that can be judged, with their variants and near copies.
 _RELEVANT_SHORTLIST = 32
 _RELEVANT_BY_WORDS = 8
-# The least cosine of a row that is measured, relative to the blend's floor. Hardly any row under the first is
-# over the cut-off. Past `_SHORTLIST` rows, hardly any under the second is clearly relevant.
-_MARGIN, _DEEP_MARGIN = -0.05, 0.1
+# A row among the nearest `_SHORTLIST`, or one that shares words, is measured even this far under the floor.
+_MARGIN = 0.1
 # Against so many rows nearly every post passes the gate, so it is asked only about those that are found.
 _ALL_PASS_FROM = 10_000
 _DIGITS = 5
@@ -113,7 +112,7 @@ class Search:
 
     def _near_enough(self, comparison: Comparison, nearest: Rows, depth: int) -> Rows:
         """The rows that are worth a BERTScore, in ascending order."""
-        floor, deep_floor = (self.blend.dense_floor + margin for margin in (_MARGIN, _DEEP_MARGIN))
+        floor = self.blend.dense_floor - _MARGIN
         # If the last row is under the floor, so is every row that a deeper or a lexical search could add.
         if len(nearest) < depth or comparison.cosines(nearest[-1:])[0] < floor:
             rows = np.sort(nearest)
@@ -122,7 +121,7 @@ class Search:
         by_words = comparison.by_words(_RELEVANT_BY_WORDS, tfidf=self.method is RetrievalMethod.TFIDF)
         first = np.concatenate([nearest[: max(deeper - depth + _SHORTLIST, self.top_k)], by_words])
         rows = np.union1d(nearest, by_words)
-        return rows[comparison.cosines(rows) >= np.where(np.isin(rows, first), floor, deep_floor)]
+        return rows[comparison.cosines(rows) >= np.where(np.isin(rows, first), floor, self.blend.dense_floor)]
 
     def _with_enough_entries(self, comparison: Comparison, nearest: Rows, depth: int) -> tuple[Rows, int]:
         """An entry with many variants must not crowd the others out of the shortlist."""
