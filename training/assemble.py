@@ -20,13 +20,16 @@ PAIRS = Path(__file__).parent / "pairs"
 
 def committed(name: str, texts: dict[str, str]) -> list[Row]:
     """A file of pairs/, with each reference to a public text resolved."""
-    with (PAIRS / f"{name}.jsonl").open(encoding="utf-8") as file:
-        rows = [json.loads(line) for line in file]
     return [
         row
         | {key.removesuffix("_ref"): texts[ref].strip() for key, ref in row.items() if key.endswith("_ref")}
-        for row in rows
+        for row in read_rows(PAIRS / f"{name}.jsonl")
     ]
+
+
+def read_rows(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:

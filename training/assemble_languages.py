@@ -10,12 +10,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from assemble import committed, write_rows
+from assemble import committed, read_rows, write_rows
 from assemble_real import (
     composed,
     confirmed,
     frames_and_comments,
-    read_rows,
     real_sites,
     with_origins,
     without_claims,
@@ -47,6 +46,7 @@ _NAMES = {
 }
 # The pairs to draw from each set that comes with its own labels.
 _PUBLIC_PAIRS = {"xstance": 2_000, "cstance": 3_500, "ruarg": 2_400, "ans": 2_000, "topic_stance": 3_000}
+_ENGLISH_ORIGINS = ("mined", "counter", "near", "searched", "written")
 # NTREX sentences from here on are never trained on.
 _HELD_OUT_SENTENCE = 1_500
 
@@ -208,16 +208,19 @@ def main(data: Path, output: Path) -> None:
     chance.shuffle(off_topic)
     foreign = [row for row in checked["train"] if row["language"] != "en"]
     missed = list(_near_misses([*checked["train"], *written["train"]], claims, 0.17, 2))
-    english = read_rows(output / "post-train.jsonl")
+    english = [row for row in read_rows(output / "post-train.jsonl") if row["origin"] in _ENGLISH_ORIGINS]
+    searched = [chance.choice(_both_wordings(row)) for row in committed("languages-searched", texts)]
     restated = [row | {"stance": "agree"} for row in foreign if _restates(row)]
     train = with_origins(
         {
             "written": pairs["train"],
             "mined": real["train"] * 2,
+            "counter": committed("languages-counter", texts),
+            "searched": searched,
             "composed": built,
             "public": [*_public_pairs(public, chance), *restated],
             "unrelated": [*(row for row in missed[::4] if len(row["post"]) < 700), *off_topic[:7_000]],
-            "english": chance.sample(english, 45_000),
+            "english": english,
         }
     )
     write_rows(output / "multi-train.jsonl", without_claims(held_out, train))
@@ -239,7 +242,7 @@ def main(data: Path, output: Path) -> None:
         *({"post": row["text"], "claim": row["text_en"], "stance": "discuss"} for row in parallel[::3]),
         *({"post": row["title"], "claim": row["claim"], "stance": "discuss"} for row in titles),
         *(row for row in built[::4] if row["source"] in ("framed", "subjectless", "two_claims")),
-        *(row for row in read_rows(output / "claims-train.jsonl") if stable_hash(row["post"]) % 3 == 0),
+        *(row for row in read_rows(output / "claims-train.jsonl") if stable_hash(row["post"]) % 12 == 0),
     ]
     write_rows(output / "multi-claims.jsonl", without_claims(held_out, retrieval))
 

@@ -3,7 +3,6 @@
 Usage: python training/assemble_real.py PUBLIC_DATA_FOLDER ASSEMBLED_FOLDER
 """
 
-import json
 import random
 import re
 import sys
@@ -11,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from assemble import committed, write_rows
+from assemble import committed, read_rows, write_rows
 from compose import Composer, Statement, as_said, harmlessly_edited
 from mining import most_alike
 from public import Public, Row
@@ -22,6 +21,7 @@ from claimsieve.text.urls import site_and_words
 
 # A training claim this like a held-out one, by TF-IDF, is taken to be the same claim.
 _SAME_CLAIM = 0.5
+_EDITED = 0.25
 _HUMAN = {"agree": "agree", "disagree": "disagree", "discuss": "neither", "unrelated": "neither"}
 _INSTITUTIONS = (
     *(
@@ -60,9 +60,9 @@ def confirmed(rows: Iterable[Row], public: Public) -> list[Row]:
     ]
 
 
-def read_rows(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
+def _needs_its_parent(row: Row) -> bool:
+    """A sarcastic reply read alone looks sincere, and would teach that plain statements are denials."""
+    return row["post_ref"].startswith("figlang") and row["stance"] == "disagree" and "context" not in row
 
 
 def with_origins(parts: dict[str, Iterable[Row]]) -> list[Row]:
@@ -217,6 +217,7 @@ def main(data: Path, output: Path) -> None:
         ]
         for split in ("test", "validation", "train")
     )
+    mined = [row for row in mined if not _needs_its_parent(row)]
     mide = [row for row in public.objects("mide22/pairs.jsonl.gz") if row["language"] == "en"]
     write_rows(output / "real-test.jsonl", test)
     write_rows(output / "mide-test.jsonl", (row for row in mide if splits[row["claim"]] == "test"))
@@ -236,17 +237,18 @@ def main(data: Path, output: Path) -> None:
     general = read_rows(output / "general-train.jsonl")
     # The earlier pairs that no model read are thinned, so that they do not outweigh the real ones.
     general = [row for row in general if "subject" in row or chance.random() < 0.55]
-    sided = [row for row in mined if row["stance"] != "unrelated"]
     parts = {
         "mined": mined,
+        **{name: committed(f"train-{name}", texts) for name in ("counter", "near", "searched")},
         "written": list(_written(contrast, composer)),
         "composed": [*composed(composer, 1), *_rearranged([*mined, *written], composer, chance)],
         "headlines": list(_headlines(public, composer, chance)),
-        "general": general,
+        "general": [row for row in general if row.get("source") != "everyday"],
+        "everyday": [row for row in general if row.get("source") == "everyday"],
     }
-    train = with_origins(parts)
-    edited = (*sided, *written[::2], *chance.sample(train, 5_000))
-    train += with_origins({"edited": [harmlessly_edited(row, chance) for row in edited]})
+    train = [
+        harmlessly_edited(row, chance) if chance.random() < _EDITED else row for row in with_origins(parts)
+    ]
     held_out = [row["claim"] for row in (*test, *validation) if row["subject"] != "real-pandemic"]
     write_rows(output / "post-train.jsonl", without_claims(held_out, train))
 

@@ -13,8 +13,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from assemble import committed
-from assemble_real import read_rows
+from assemble import committed, read_rows
 from mining import ranked
 from public import Public, Row
 from real_posts import stable_hash
