@@ -10,8 +10,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from claimsieve import Client
-from harness import Product, show
-from verdicts import Judge, Row, rates, read_rows, share, write_rows
+from claimsieve.files import write_entries
+from harness import Product, all_active, show
+from verdicts import Judge, Row, rates, read_rows, share
 
 EVERYDAY_POSTS = 300
 
@@ -71,15 +72,15 @@ def retrieval(judge: Judge, assembled: Path) -> None:
 
 
 def everyday(judge: Judge, assembled: Path) -> None:
-    """False alarms and speed, through a server with the starter bank."""
+    """False alarms and speed, through a server with the starter claims and those of the written posts."""
     groups = by_language(read_rows(assembled / "languages-everyday-test.jsonl"))
     topical = by_language(read_rows(assembled / "languages-written-test.jsonl"))
     claims = sorted({row["claim"] for rows in topical.values() for row in rows})
     starter = read_rows(
         Path(__file__).parents[1] / "services/retriever/claimsieve_retriever/bank/starter.jsonl"
     )
-    bank = ({"claim": claim, "state": "active", "edited_fields": ["state"]} for claim in claims)
-    path = write_rows(judge.folder / "bank.jsonl", [*starter, *bank])
+    path = judge.folder / "bank.jsonl"
+    write_entries(all_active([*(row["claim"] for row in starter), *claims]), path)
     with judge.product.serving("--bank", path) as (address, _), Client(address, timeout=600) as client:
         client.classify("Las vacunas causan autismo, lo sabe todo el mundo.")
 
@@ -98,34 +99,7 @@ def everyday(judge: Judge, assembled: Path) -> None:
             show(f"{language}, everyday", f"spreads {alarms}  not assessed {unread}  {rates_a_second}")
 
 
-def quick(judge: Judge, assembled: Path) -> None:
-    """A few minutes' sample of the other parts, against one English bank."""
-    chance = random.Random(0)
-
-    def sample(name: str, count: int) -> list[Row]:
-        groups = by_language(read_rows(assembled / f"languages-{name}-test.jsonl"))
-        return [row for rows in groups.values() for row in chance.sample(rows, count)]
-
-    made_up, ordinary = sample("written", 20), sample("everyday", 12)
-    mide = [
-        row
-        for row in read_rows(assembled / "languages-real-test.jsonl")
-        if row["post_ref"].startswith("mide22")
-    ]
-    turkish = chance.sample(mide, 150)
-    labelled = [*made_up, *turkish]
-    answers = judge.answers(
-        (row["post"] for row in (*labelled, *ordinary)), (row["claim"] for row in labelled)
-    )
-    show("written, all languages", rates(made_up, answers))
-    show("MiDe22 in Turkish", rates(turkish, answers))
-    show(
-        "everyday posts called spreads",
-        share(answers[row["post"]]["verdict"] == "spreads" for row in ordinary),
-    )
-
-
-PARTS = {part.__name__: part for part in (quick, written, real, retrieval, everyday)}
+PARTS = {part.__name__: part for part in (written, real, retrieval, everyday)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

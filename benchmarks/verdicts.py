@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Product
+from claimsieve.files import write_entries
+from harness import Product, all_active, write_lines
 
 Row = dict[str, str]
 
@@ -37,14 +38,12 @@ class Judge:
     ) -> dict[str, dict]:
         """The command's line for each post, against a bank in which every claim is active."""
         posts = list(dict.fromkeys(posts))
-        bank = (
-            {"claim": claim, "state": "active", "edited_fields": ["state"]} for claim in dict.fromkeys(claims)
-        )
+        bank = self.folder / "bank.jsonl"
+        write_entries(all_active(list(dict.fromkeys(claims))), bank)
         depth = ("--max-matches", 100, *self.flags) if command == "classify" else ("--top-k", 10)
         finished = self.product.run(
             *(command, "--format", "jsonl", *depth),
-            *("--input", write_rows(self.folder / "posts.jsonl", ({"text": post} for post in posts))),
-            *("--bank", write_rows(self.folder / "bank.jsonl", bank)),
+            *("--input", write_lines(self.folder / "posts.jsonl", "text", posts), "--bank", bank),
         )
         lines = finished.output.rstrip("\n").split("\n")
         return dict(zip(posts, map(json.loads, lines), strict=True))

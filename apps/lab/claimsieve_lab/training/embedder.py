@@ -110,7 +110,8 @@ def train_embedder(run: Run) -> None:
         )
         is_answer = one_hot(answers, len(columns) + 1)[:, :-1]
         nearest = (dense.detach() + 2 * is_answer).topk(min(_BERTSCORE_CLAIMS, len(columns))).indices
-        near_states = claim_states.index_select(0, nearest.flatten()).unflatten(0, nearest.shape)
+        near_states = claim_states.index_select(0, nearest.flatten())
+        near_states = near_states.view(*nearest.shape, *claim_states.shape[1:])
         similarity = torch.einsum("pid,pcjd->pcij", post_states, near_states)
         precision = _mean_of_words(similarity.max(3).values, post_mask[:, None])
         recall = _mean_of_words(similarity.max(2).values, claim_mask[nearest])
