@@ -66,9 +66,14 @@ def is_missing(value: object) -> bool:
         return False
 
 
+def encodable(text: str) -> str:
+    """A post cut in the middle of an emoji has half a surrogate pair, which UTF-8 cannot carry."""
+    return text if str.isascii(text) else text.encode(errors="replace").decode()
+
+
 def as_text(value: object, field: str) -> str:
     if isinstance(value, str):
-        return value
+        return encodable(value)
     if is_missing(value := _unboxed(value)):
         return ""
     if not isinstance(value, str | Number):

@@ -4,6 +4,7 @@ The work runs on a thread with its own event loop, so it neither needs nor block
 """
 
 import asyncio
+import gc
 import os
 import threading
 import weakref
@@ -100,6 +101,8 @@ class Engine:
     def close(self) -> None:
         if self._thread:
             self._thread.close()
+            # The services refer to each other, so their models are freed only by a collection.
+            gc.collect()
 
     def __enter__(self) -> Self:
         try:
@@ -130,7 +133,7 @@ class Engine:
 
     def _started(self) -> LoopThread[calls.BatchService]:
         with self._starting:
-            if self._thread is None:
+            if self._thread is None or self._thread.failed_to_open:
                 self._thread = LoopThread(self._opener())
-                weakref.finalize(self, self._thread.close)
+                weakref.finalize(self, self._thread.abandon)
             return self._thread

@@ -54,16 +54,31 @@ class LoopThread(Generic[T]):
             return asyncio.run_coroutine_threadsafe(work, self._holding.get_loop())
 
     def close(self) -> None:
-        """Cancels the work in progress, and waits for the resource to close."""
+        """Cancels the work in progress, waits for the resource to close, and lets go of it."""
+        self._cancel()
+        self._thread.join()
+        closed: Future[T] = Future()
+        closed.set_exception(_closed())
+        self.opened = closed
+
+    def abandon(self) -> None:
+        """For the garbage collector, which may run on a thread that the loop waits for as it ends."""
+        if threading.current_thread() is threading.main_thread():
+            self.close()
+        else:
+            self._cancel()
+
+    @property
+    def failed_to_open(self) -> bool:
+        return not self._closed and self.opened.done() and self.opened.exception() is not None
+
+    def _cancel(self) -> None:
         with self._submitting:
             was_closed, self._closed = self._closed, True
         if not was_closed:
             # The loop has ended already if the resource could not be opened.
             with suppress(RuntimeError):
                 self._holding.get_loop().call_soon_threadsafe(self._holding.cancel)
-        # The garbage collector may call this on any thread.
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
 
 
 def _closed() -> FailedPreconditionError:

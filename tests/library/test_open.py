@@ -2,11 +2,13 @@
 
 import asyncio
 import csv
+import gc
 import io
 import sqlite3
 import sys
 from datetime import UTC, datetime
 from itertools import count, islice
+from unittest.mock import Mock
 
 import pandas
 import polars
@@ -17,6 +19,10 @@ import pytest
 import claimsieve
 from claimsieve import Entry, Post, limits
 from claimsieve.errors import FailedPreconditionError, InvalidArgumentError, UnavailableError
+from claimsieve.models import recipe
+from claimsieve.models.runtime import Model
+from claimsieve.types import Link
+from claimsieve_runtime import children
 from support.processes import modules_after
 from support.samples import AUTISM, OFF_TOPIC, REFUTING, SPREADING
 
@@ -157,6 +163,33 @@ def test_a_closed_engine_says_so(server):
         next(results)
 
 
+def test_closing_frees_the_models():
+    def loaded():
+        return sum(type(item) is Model for item in gc.get_objects())
+
+    gc.collect()
+    before = loaded()
+    with claimsieve.open([AUTISM]) as sieve:
+        sieve.classify(SPREADING)
+        assert loaded() > before
+    assert loaded() == before
+
+
+def test_an_engine_that_failed_to_open_tries_again(monkeypatch):
+    sieve = claimsieve.open([AUTISM])
+    with monkeypatch.context() as patch:
+        patch.setattr(recipe, "installed", Mock(side_effect=FailedPreconditionError("no network")))
+        with pytest.raises(FailedPreconditionError, match="no network"):
+            sieve.classify(SPREADING)
+    with sieve:
+        assert sieve.classify(SPREADING).verdict == "spreads"
+
+
+def test_half_an_emoji_in_a_link_does_not_stop_the_batch(sieve):
+    cut = Post(SPREADING, links=(Link("https://a.example/page?q=\ud83d"),))
+    assert verdicts(sieve.classify_many([cut, OFF_TOPIC])) == ["spreads", "no_match"]
+
+
 def test_a_server_that_is_not_there_is_an_error(dead_address):
     with claimsieve.open(server=dead_address) as sieve, pytest.raises(UnavailableError):
         sieve.classify(SPREADING)
@@ -187,6 +220,16 @@ def test_workers_that_share_a_stance_process_give_the_same_answers_and_end(sieve
         min(started, key=lambda child: child.create_time()).kill()
         with pytest.raises(FailedPreconditionError, match="a worker has ended"):
             pool.classify(REFUTING)
+    assert not any(child.is_running() for child in started)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="workers need Unix sockets")
+def test_closing_ends_a_worker_that_is_stuck(monkeypatch):
+    monkeypatch.setattr(children, "_EXIT_SECONDS", 0.5)
+    before = set(psutil.Process().children())
+    with claimsieve.open([AUTISM], workers=2):
+        started = set(psutil.Process().children()) - before
+        next(iter(started)).suspend()
     assert not any(child.is_running() for child in started)
 
 

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
@@ -25,6 +26,7 @@ Work = Callable[[Ready], Coroutine[None, None, None]]
 """It reports its address once it is ready, and runs until it is cancelled. It must be picklable."""
 
 _POLL_SECONDS = 0.05
+_EXIT_SECONDS = 5
 
 
 class Child:
@@ -74,15 +76,19 @@ class Child:
                     return answer
         raise UnavailableError("a worker does not answer")
 
-    async def stop(self) -> None:
+    async def stop(self, drain_seconds: float) -> None:
+        """One that is stuck, or still loading its models, is killed."""
         self._process.terminate()
+        deadline = time.monotonic() + (drain_seconds + _EXIT_SECONDS if self.address else 0)
         while not self.ended:
+            if time.monotonic() > deadline:
+                self._process.kill()
             await asyncio.sleep(_POLL_SECONDS)
         self._pipe.close()
 
 
 @asynccontextmanager
-async def running(work: Sequence[Work], threads: int) -> AsyncIterator[list[Child]]:
+async def running(work: Sequence[Work], threads: int, drain_seconds: float = 0) -> AsyncIterator[list[Child]]:
     """A child for each piece of work, all of them ready. `threads` is for each one's models."""
     from claimsieve.batching import gather
 
@@ -92,7 +98,7 @@ async def running(work: Sequence[Work], threads: int) -> AsyncIterator[list[Chil
         await gather(*map(Child.begin, children, work))
         yield children
     finally:
-        await asyncio.gather(*(child.stop() for child in children))
+        await asyncio.gather(*(child.stop(drain_seconds) for child in children))
 
 
 async def _work_for(parent: "Connection[Any, Any]", work: Work) -> None:

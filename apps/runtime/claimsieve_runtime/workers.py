@@ -52,7 +52,9 @@ async def supervise(plan: Plan, count: int, port: int, ready: Ready) -> None:
         ):
             named["stance"], own = stance, replace(own, shared_stance=stance.address)
         work = [partial(own.run, port, worker=number) for number in range(count)]
-        workers = await stack.enter_async_context(children.running(work, max(settings.threads // count, 1)))
+        threads = max(settings.threads // count, 1)
+        drain_seconds = plan.settings.drain_seconds + plan.settings.grace_seconds
+        workers = await stack.enter_async_context(children.running(work, threads, drain_seconds))
         named |= {str(number): worker for number, worker in enumerate(workers)}
 
         names = ["", *map(service_name, plan.protocols)]

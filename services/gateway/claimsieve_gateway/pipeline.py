@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from claimsieve import calls, limits
 from claimsieve.batching import gather, off_loop
@@ -55,12 +55,18 @@ class _Searched:
     bank: BankVersion
 
 
+class _MergeKey(NamedTuple):
+    options: ClassifyOptions
+    english: bool
+    """English posts are kept apart, so that they never wait for the multilingual embedder to load."""
+
+
 class Pipeline:
     def __init__(self, retriever: calls.RetrieverService, stance: calls.StanceService) -> None:
         self._retriever = retriever
         self._stance = stance
         self._models = RecentModels(stance)
-        self._merger = Merger(self._search)
+        self._merger = Merger(self._search_together)
 
     async def classify(self, posts: Sequence[Post], options: ClassifyOptions) -> list[Outcome]:
         if not options.signals:
@@ -78,7 +84,8 @@ class Pipeline:
 
         read_posts = list(zip(posts, readings, strict=True))
         if _may_merge(readings, options):
-            searched = [await self._merger.submit(read_posts[0], options)]
+            english = all(part.query_languages == ("en",) for part in readings[0].parts)
+            searched = [await self._merger.submit(read_posts[0], _MergeKey(options, english))]
         else:
             searched = await self._search(read_posts, options)
         marks.append(time.perf_counter())
@@ -92,6 +99,11 @@ class Pipeline:
         spans = (*pairwise(marks), (marks[0], marks[-1]))
         timings = Timings(*(round((end - start) * 1000, 3) for start, end in spans))
         return [_outcome(post, answers, options, timings) for post in searched]
+
+    async def _search_together(
+        self, posts: Sequence[tuple[Post, Reading]], key: _MergeKey
+    ) -> list[_Searched]:
+        return await self._search(posts, key.options)
 
     async def _search(
         self, posts: Sequence[tuple[Post, Reading]], options: ClassifyOptions

@@ -16,6 +16,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
+from claimsieve.arguments import encodable
 from claimsieve.errors import InvalidArgumentError
 
 T = TypeVar("T")
@@ -89,13 +90,8 @@ def _write_value(hint: Any, field: FieldDescriptor) -> Converter:
     if field.enum_type is not None:
         numbers = _enum_numbers(hint, field)
         return lambda member: numbers[hint(member)]
-    writers: dict[type, Converter] = {date: date.isoformat, str: _write_text}
+    writers: dict[type, Converter] = {date: date.isoformat, str: encodable}
     return writers.get(hint, _same)
-
-
-def _write_text(text: str) -> str:
-    # A post cut in the middle of an emoji has half a surrogate pair, which UTF-8 cannot carry.
-    return text if str.isascii(text) else text.encode(errors="replace").decode()
 
 
 @cache

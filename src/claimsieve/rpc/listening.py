@@ -16,12 +16,11 @@ def cannot_listen(host: str, port: int) -> FailedPreconditionError:
 
 def listen(server: grpc.aio.Server, host: str, port: int, tls: grpc.ServerCredentials | None = None) -> str:
     """Returns the address, with the port that was taken."""
-    if host.startswith(UNIX):
-        server.add_insecure_port(host)
-        return host
-    host = f"[{host}]" if ":" in host else host
-    address = f"{host}:{port}"
+    is_socket = host.startswith(UNIX)
+    host = f"[{host}]" if ":" in host and not is_socket else host
+    address = host if is_socket else f"{host}:{port}"
     try:
-        return f"{host}:{server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)}"
+        taken = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
     except RuntimeError:
         raise cannot_listen(host, port) from None
+    return host if is_socket else f"{host}:{taken}"
