@@ -239,7 +239,10 @@ def main(data: Path, output: Path) -> None:
     general = [row for row in general if "subject" in row or chance.random() < 0.55]
     parts = {
         "mined": mined,
-        **{name: committed(f"train-{name}", texts) for name in ("counter", "near", "searched")},
+        **{
+            name: committed(f"train-{name}", texts)
+            for name in ("counter", "near", "searched", "swapped", "twins")
+        },
         "written": list(_written(contrast, composer)),
         "composed": [*composed(composer, 1), *_rearranged([*mined, *written], composer, chance)],
         "headlines": list(_headlines(public, composer, chance)),
