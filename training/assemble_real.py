@@ -239,10 +239,7 @@ def main(data: Path, output: Path) -> None:
     general = [row for row in general if "subject" in row or chance.random() < 0.55]
     parts = {
         "mined": mined,
-        **{
-            name: committed(f"train-{name}", texts)
-            for name in ("counter", "near", "searched", "swapped", "twins")
-        },
+        **{name: committed(f"train-{name}", texts) for name in ("counter", "near", "searched")},
         "written": list(_written(contrast, composer)),
         "composed": [*composed(composer, 1), *_rearranged([*mined, *written], composer, chance)],
         "headlines": list(_headlines(public, composer, chance)),
