@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from claimsieve.models.embedder import unit_rows
+from claimsieve.models.vectors import unit_rows
 from claimsieve_retriever.index.dense import APPROXIMATE_FROM, DenseIndex
 
 RANDOM = np.random.default_rng(0)

@@ -9,9 +9,10 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from claimsieve import calls
-from claimsieve.models.embedder import Embedder, unit_rows
+from claimsieve.models.embedder import Embedder
 from claimsieve.models.recipe import BUILT_IN, Recipe
 from claimsieve.models.runtime import Floats, Model
+from claimsieve.models.vectors import unit_rows
 from claimsieve.text import terms
 from claimsieve.types import Entry, Query, RetrievalMethod
 from claimsieve_retriever.bank.files import STARTER, load_entries

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from claimsieve.errors import UnavailableError
 from claimsieve.models.embedder import Embedder, Embedding
 from claimsieve.models.runtime import Floats
+from claimsieve.models.vectors import in_8_bits
 from claimsieve_retriever.vector_store import VectorStore
 
 log = logging.getLogger(__name__)
@@ -102,8 +103,7 @@ class ClaimVectors:
 
 def _pack_tokens(tokens: Floats) -> bytes:
     """Only a token's direction is used, so it needs no scale beside its 8-bit values."""
-    scaled = np.rint(tokens * (127 / np.abs(tokens).max(axis=1, keepdims=True)))
-    return len(tokens).to_bytes(_COUNT_BYTES) + bytes(scaled.astype(np.int8).tobytes())
+    return len(tokens).to_bytes(_COUNT_BYTES) + in_8_bits(tokens).tobytes()
 
 
 def _unpack_tokens(packed: bytes) -> NDArray[np.int8]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from claimsieve.models.embedder import Embedding, unit_rows
+from claimsieve.models.embedder import Embedding
 from claimsieve.models.gate import GateText
 from claimsieve.models.runtime import Floats
+from claimsieve.models.vectors import unit_rows
 from claimsieve_retriever.index.bank_index import Layer
 from claimsieve_retriever.index.bertscore import bertscore
 from claimsieve_retriever.index.dense import Rows

@@ -12,10 +12,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from claimsieve.errors import FailedPreconditionError
-from claimsieve.models.embedder import unit_rows
 from claimsieve.models.gate import GateText
 from claimsieve.models.recipe import Recipe
 from claimsieve.models.runtime import Floats
+from claimsieve.models.vectors import unit_rows
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from claimsieve.batching import Batcher, off_loop
 from claimsieve.models.gate import Gate
 from claimsieve.models.inputs import Tokens
@@ -17,11 +15,6 @@ class Embedding:
     """Of unit length."""
     tokens: Floats
     """One row a token, the two special ones at the ends included. Not scaled."""
-
-
-def unit_rows(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return scaled
 
 
 class Embedder:

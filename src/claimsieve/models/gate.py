@@ -19,6 +19,7 @@ from safetensors.numpy import load_file, save
 from claimsieve.errors import FailedPreconditionError
 from claimsieve.models.inputs import Input, Tokens
 from claimsieve.models.runtime import Floats
+from claimsieve.models.vectors import LEAST_LENGTH, in_8_bits, unit_rows
 from claimsieve.text import sentence_spans
 
 Ids = NDArray[np.int64]
@@ -28,7 +29,6 @@ Encode = Callable[[list[Input]], list[Tokens]]
 COVER_WEIGHT = 0.8
 # A shorter sentence comes near many claims by chance.
 _SENTENCE_TOKENS = 5
-_LEAST_LENGTH = np.float32(1e-9)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Gate:
     def from_file(cls, path: Path, encode: Encode) -> Self:
         try:
             stored = load_file(path)
-            directions = _unit(stored["directions"].astype(np.float32))
+            directions = unit_rows(stored["directions"].astype(np.float32))
             return cls(
                 encode, directions, stored["weights"], stored["projection"], stored["threshold"].item()
             )
@@ -64,13 +64,13 @@ class Gate:
     @classmethod
     def from_table(cls, table: Floats, projection: Floats, encode: Encode) -> Self:
         """Rounded as `to_bytes` stores it, and with a threshold that everything reaches."""
-        weights = np.maximum(np.linalg.norm(table, axis=1), _LEAST_LENGTH)
-        return cls(encode, _unit(_in_8_bits(table).astype(np.float32)), weights, projection, -np.inf)
+        weights = np.maximum(np.linalg.norm(table, axis=1), LEAST_LENGTH)
+        return cls(encode, unit_rows(in_8_bits(table).astype(np.float32)), weights, projection, -np.inf)
 
     def to_bytes(self) -> bytes:
         return save(
             {
-                "directions": _in_8_bits(self.directions),
+                "directions": in_8_bits(self.directions),
                 "weights": self.weights,
                 "projection": np.ascontiguousarray(self.projection),
                 "threshold": np.array([self.threshold], np.float32),
@@ -87,14 +87,14 @@ class Gate:
             if len(own) > 1:
                 long = (total for total, ids in zip(sums, own, strict=True) if len(ids) >= _SENTENCE_TOKENS)
                 sums = [np.sum(sums, axis=0), *long]
-            read.append(GateText(_unit(np.array(sums)), np.concatenate(own)))
+            read.append(GateText(unit_rows(np.array(sums)), np.concatenate(own)))
         return read
 
     def read_claims(self, texts: Sequence[str], embedded: Floats) -> tuple[Floats, list[Ids]]:
         """Each claim's vector and tokens. `embedded` has the embedder's vectors for them."""
         tokens = token_ids(self.encode, texts)
-        static = _unit(np.array([self._sum(ids) for ids in tokens]))
-        return _unit(static + _unit(embedded @ self.projection)), tokens
+        static = unit_rows(np.array([self._sum(ids) for ids in tokens]))
+        return unit_rows(static + unit_rows(embedded @ self.projection)), tokens
 
     def scores(self, post: GateText, vectors: Floats, claims: Sequence[Ids]) -> Floats:
         """`vectors` and `claims` are from `read_claims`."""
@@ -112,13 +112,3 @@ class Gate:
 def token_ids(encode: Encode, texts: Sequence[str]) -> list[Ids]:
     """Without the special tokens at both ends, unless the text has no others."""
     return [np.array(tokens.ids[1:-1] or tokens.ids) for tokens in encode(list(texts))]
-
-
-def _unit(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), _LEAST_LENGTH)[:, None]
-    return scaled
-
-
-def _in_8_bits(rows: Floats) -> NDArray[np.int8]:
-    peaks = np.maximum(np.abs(rows).max(axis=1, keepdims=True), _LEAST_LENGTH)
-    return np.ascontiguousarray(np.rint(rows * (127 / peaks)), np.int8)

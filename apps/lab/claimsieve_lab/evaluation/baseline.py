@@ -13,8 +13,9 @@ from sklearn.metrics import precision_recall_curve
 
 from claimsieve import calls
 from claimsieve.errors import InvalidArgumentError
-from claimsieve.models.embedder import Embedder, unit_rows
+from claimsieve.models.embedder import Embedder
 from claimsieve.models.runtime import Floats
+from claimsieve.models.vectors import unit_rows
 from claimsieve.text import cleaned_pair
 from claimsieve.types import Pair, Score, Stance
 from claimsieve_lab.labelled import LabelledPair

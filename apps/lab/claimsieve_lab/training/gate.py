@@ -18,10 +18,11 @@ from scipy.sparse.linalg import LinearOperator, cg
 from claimsieve.errors import FailedPreconditionError, InvalidArgumentError
 from claimsieve.models import recipe
 from claimsieve.models.bridge import Bridge, models_of
-from claimsieve.models.embedder import Embedder, unit_rows
+from claimsieve.models.embedder import Embedder
 from claimsieve.models.gate import COVER_WEIGHT, Gate, token_ids
 from claimsieve.models.inputs import Tokens
 from claimsieve.models.runtime import Floats, Model, pool
+from claimsieve.models.vectors import unit_rows
 from claimsieve.text import clean, split_passages
 from claimsieve.types import Pair, Stance
 from claimsieve_lab.labelled import LabelledPair
